@@ -71,6 +71,9 @@ def prepare(data: Path, settings: Settings, feature_files: Mapping[str, str | Pa
         for name in wanted
         if name not in corpus.features and any(turn.source(name) for turn in corpus.utterances)
     }
+    for name, layers in settings.tuning.layers.items():
+        if layers and name not in raw:
+            raise InputError(f"tuning.layers.{name}: no encoder reads {name} in this run")
     backend = TorchBackend(settings.training.device)
     encoders = {name: ENCODERS[name](encoder, backend) for name, encoder in raw.items()}
     encoded = encode(corpus, wanted, encoders, FeatureCache())

@@ -18,7 +18,6 @@ from unifast.data.corpora import read_corpus
 from unifast.data.errors import InputError, some
 from unifast.data.simulation import simulate
 from unifast.data.turns import label_numbers
-from unifast.models.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +59,7 @@ def evaluate(
     scored = []
     for fold, fold_rows in parts.items():
         part = turns[np.searchsorted(rows, fold_rows)]
-        model = scorer.model if fold is None else _of_fold(scorer.model, fold, settings)
-        scored.append((fold_rows, part, model.probabilities(part)))
+        scored.append((fold_rows, part, scorer.model.probabilities(part, fold)))
     metrics = measure(Predictions.pooled(scored), scorer.card.labels, corpus)
     if metrics is None:
         raise InputError(f"{corpus.path}: none of the utterances to evaluate on has a label")
@@ -94,13 +92,6 @@ def _held_out(corpus: Corpus, origin: Origin | None) -> dict[int | None, Ints]:
     if trained_on:
         log.info("Left out %d utterances that the model trained or validated on.", trained_on)
     return {fold: np.array(rows) for fold, rows in parts.items()}
-
-
-def _of_fold(model: Model, fold: int, settings: Settings) -> Model:
-    """Only the heads that never saw that fold's test."""
-    own = slice(fold * settings.training.heads, (fold + 1) * settings.training.heads)
-    card = model.card.model_copy(update={"temperatures": model.card.temperatures[own]})
-    return Model(card, model.heads[own])
 
 
 def _only(corpus: Corpus, rows: Ints) -> Corpus:

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,8 +20,8 @@ from unifast.models.exported import contents
 from unifast.models.exported.graphs import HeadGraph, write_graph
 from unifast.models.exported.runtime import head_inputs
 from unifast.models.exported.whisper_graphs import write_whisper
-from unifast.models.folder import load_heads, write_card
-from unifast.models.model import Card
+from unifast.models.folder import load_heads, tuned_files, write_card
+from unifast.models.model import Card, of_fold
 from unifast.models.speech.detection import silero_file
 from unifast.models.speech.whisper import TorchWhisper
 
@@ -46,10 +47,14 @@ def export(
         (draft := Path(scratch) / "model").mkdir()
         write_card(draft, card)
         shutil.copyfile(silero_file(), draft / contents.SPEECH_DETECTOR)
-        masks = {name: _write_encoder(one, draft, int8) for name, one in encoders.items()}
-        inputs = head_inputs(sample_turns(card, {}))
+        tuned = tuned_files(run, card)
+        masks = {
+            name: _write_encoder(one, tuned.get(name, ()), draft, int8)
+            for name, one in encoders.items()
+        }
+        inputs = head_inputs(of_fold(sample_turns(card, {}), card.tuned, 0, card.folds))
         for index, head in enumerate(load_heads(run, card)):
-            log.info("Exporting head %d.", index + 1)
+            log.info("Exporting the heads (%d of %d).", index + 1, card.folds)
             file = draft / contents.head_file(index)
             write_graph(HeadGraph(head), inputs, [(0,)] * len(inputs), file)
         decoding = None
@@ -77,7 +82,7 @@ def _carried(card: Card) -> Card:
     return card.model_copy(update={"external": tuple(reasons)})
 
 
-def _write_encoder(encoder: AnyEncoder, folder: Path, int8: bool) -> bool:
+def _write_encoder(encoder: AnyEncoder, tuned: Sequence[Path], folder: Path, int8: bool) -> bool:
     """Returns whether its network masks padding."""
     log.info("Exporting the %s encoder.", encoder.modality)
     if isinstance(encoder, TextEncoder):
@@ -85,7 +90,7 @@ def _write_encoder(encoder: AnyEncoder, folder: Path, int8: bool) -> bool:
     if isinstance(encoder, VisualEncoder) and encoder.yunet_file:
         shutil.copyfile(encoder.yunet_file, folder / contents.FACE_DETECTOR)
 
-    network = load_network(encoder.modality, encoder.settings)
+    network = load_network(encoder.modality, encoder.settings, tuned)
     batch = (0,) if network.masks_padding else ()
     length = () if isinstance(encoder, VisualEncoder) else (1,)
     inputs = pad(sample_pieces(encoder)[: 3 if batch else 1])

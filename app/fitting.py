@@ -44,7 +44,6 @@ class Fitted:
         return {
             "best_epoch": self.best_epoch,
             "epochs": self.epochs,
-            "temperature": self.temperature,
             "train_utterances": len(self.data.train),
             "visible_train_labels": int(self.data.train.labelled.sum()),
             "visible_validation_labels": int(self.data.validation.labelled.sum()),

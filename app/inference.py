@@ -26,7 +26,7 @@ from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.exported.contents import SPEECH_DETECTOR, is_exported
 from unifast.models.exported.runtime import OnnxBackend, load_exported
 from unifast.models.exported.whisper import OnnxWhisper
-from unifast.models.folder import load_model
+from unifast.models.folder import load_model, tuned_files
 from unifast.models.model import Model
 from unifast.models.speech.transcription import Transcriber, Whisper
 
@@ -75,7 +75,8 @@ class Scorer:
             return cls(load_exported(folder), backend, transcriber, folder / SPEECH_DETECTOR)
         model = load_model(folder)
         model = replace(model, card=model.card.with_encoder_folders(encoders or {}))
-        return cls(model, TorchBackend(device), Whisper(whisper, language, device))
+        tuned = tuned_files(folder, model.card)
+        return cls(model, TorchBackend(device, tuned), Whisper(whisper, language, device))
 
     def score(
         self,
@@ -174,12 +175,12 @@ class Scorer:
 
         found = {name: one for name, one in encoded.features.items() if one.present.any()}
         for name, one in found.items():
-            if one.values.shape[1] != self.card.widths[name]:
+            if one.values.shape[1] != self.card.input_widths[name]:
                 encoder = getattr(self.card.encoders, name).name
                 raise InputError(f"{encoder}: not the {name} encoder this model was trained with")
         features = {
             name: found.get(name) or absent(len(corpus.utterances), width)
-            for name, width in self.card.widths.items()
+            for name, width in self.card.input_widths.items()
         }
         return Turns.of(corpus, features), notes
 

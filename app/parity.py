@@ -81,7 +81,7 @@ def sample_turns(card: Card, encoded: Mapping[Modality, Floats]) -> Turns:
         name: encoded[name].take(rows, axis=0, mode="wrap")
         if name in encoded
         else random.standard_normal((_TURNS, width), np.float32)
-        for name, width in card.widths.items()
+        for name, width in card.input_widths.items()
     }
     present = random.random((_TURNS, len(features))) < 0.6
     present[rows, rows % len(features)] = True

@@ -12,7 +12,7 @@ from unifast.data.errors import InputError, read_text
 from unifast.data.settings import DataSettings, Section, Seed, SimulationSettings, explain
 from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.settings import FusionSettings
-from unifast.models.settings import ObjectiveSettings, TrainingSettings
+from unifast.models.settings import ObjectiveSettings, TrainingSettings, TuningSettings
 
 CONFIGS = Path(configs.__file__).parent
 _CONFIG_OF_CORPUS = {"iemocap": "iemocap", "meld": "meld", "ravdess": "clips", "cremad": "clips"}
@@ -23,6 +23,7 @@ class Settings(Section):
     data: DataSettings = DataSettings()
     simulate: SimulationSettings = SimulationSettings()
     encoders: Encoders = Encoders()
+    tuning: TuningSettings = TuningSettings()
     fusion: FusionSettings = FusionSettings()
     objective: ObjectiveSettings = ObjectiveSettings()
     training: TrainingSettings = TrainingSettings()

@@ -41,11 +41,11 @@ def train(
             "test": test and measure(test, dataset.labels, dataset.corpus),
             "labels": dataset.labels,
             "modalities": list(trial.turns.features),
-            "heads": [fitted.description for fitted in trial.heads],
+            "heads": trial.heads,
             "unreadable": dataset.unreadable,
             "notes": dataset.notes,
         }
-        save_model(work / "results", _card(trial), [fitted.head for fitted in trial.heads])
+        save_model(work / "results", _card(trial), trial.ensembles, trial.backend.tuned)
         for name, content in {
             run_folder.SETTINGS: settings.to_yaml(),
             run_folder.ORIGIN: _origin(dataset, data, feature_files).model_dump_json(),
@@ -59,14 +59,17 @@ def train(
 
 
 def _card(trial: Trial) -> Card:
-    dataset, settings, widths = trial.dataset, trial.settings, trial.turns.widths
+    dataset, settings = trial.dataset, trial.settings
+    widths = {name: dataset.turns.widths[name] for name in trial.turns.features}
     return Card(
         labels=dataset.labels,
         widths=widths,
         external=tuple(name for name in widths if name in dataset.corpus.features),
         encoders=dataset.encoders,
         fusion=settings.fusion,
-        temperatures=tuple(fitted.temperature for fitted in trial.heads),
+        folds=len(dataset.folds),
+        heads=settings.training.heads,
+        tuned=tuple(trial.backend.tuned),
         trained_on={
             "corpus": dataset.corpus.name,
             "utterances": len(dataset.turns),

@@ -33,6 +33,11 @@ encoders:
     frames: 8
     size: 168
     detector: cascade
+tuning:
+  layers: {}
+  epochs: 3
+  batch_size: 16
+  learning_rate: 5.0e-05
 fusion:
   name: context
   width: 128

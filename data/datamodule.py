@@ -13,8 +13,6 @@ from unifast.data.simulation import simulate
 from unifast.data.splits import Fold
 from unifast.data.turns import Turns
 
-EVALUATION_CHUNK = 4096
-
 
 class ConversationDataModule(LightningDataModule):
     """`train`, `validation` and `test` are already simulated: what is hidden is not in them."""
@@ -82,7 +80,7 @@ class ShuffledBatches:
 
 class WholeConversations:
     def __init__(self, turns: Turns) -> None:
-        self.batches = [Batch.of(chunk) for chunk in turns.chunks(EVALUATION_CHUNK)]
+        self.batches = [Batch.of(chunk) for chunk in turns.chunks()]
 
     def __len__(self) -> int:
         return len(self.batches)

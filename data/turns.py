@@ -72,7 +72,7 @@ class Turns:
         """The same turns with every other modality absent."""
         return replace(self, present=self.present & [name in modalities for name in self.features])
 
-    def chunks(self, size: int) -> Iterator[Self]:
+    def chunks(self, size: int = 4096) -> Iterator[Self]:
         """Runs of whole conversations, of about `size` utterances each."""
         starts = self.starts()
         _, firsts = np.unique(starts // size, return_index=True)

@@ -1,30 +1,46 @@
-"""The model folder: `model.json` and `model.safetensors`. Loading it runs no code."""
+"""The model folder: a card in JSON, and weights in safetensors. Loading it runs no code."""
 
 import json
-from collections.abc import Sequence
+import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 from safetensors import SafetensorError
 
+from unifast.data.conversation import Modality
 from unifast.data.errors import InputError, read_text, reading
 from unifast.data.settings import explain
 from unifast.models.model import FORMAT, Card, Model
 
 if TYPE_CHECKING:
-    from unifast.models.fusion.base import FusionHead
+    from unifast.models.fusion.ensemble import Ensemble
 
 CARD = "model.json"
 WEIGHTS = "model.safetensors"
 
 
-def save_model(folder: Path, card: Card, heads: Sequence["FusionHead"]) -> None:
+def save_model(
+    folder: Path,
+    card: Card,
+    folds: Sequence["Ensemble"],
+    tuned: Mapping[Modality, Sequence[Path]] | None = None,
+) -> None:
     from safetensors.torch import save
     from torch import nn
 
-    (folder / WEIGHTS).write_bytes(save(nn.ModuleList(heads).state_dict()))
+    (folder / WEIGHTS).write_bytes(save(nn.ModuleList(folds).state_dict()))
+    for name, copies in tuned_files(folder, card).items():
+        for source, copy in zip((tuned or {})[name], copies, strict=True):
+            shutil.copyfile(source, copy)
     write_card(folder, card)
+
+
+def tuned_files(folder: Path, card: Card) -> dict[Modality, list[Path]]:
+    """The fine-tuned layers of each encoder that has any, fold by fold."""
+    numbers = range(1, card.folds + 1)
+    return {name: [folder / f"{name}-{n}.safetensors" for n in numbers] for name in card.tuned}
 
 
 def write_card(folder: Path, card: Card) -> None:
@@ -52,13 +68,15 @@ def load_model(folder: Path) -> Model:
     return Model(card, [head.logits for head in load_heads(folder, card)])
 
 
-def load_heads(folder: Path, card: Card) -> list["FusionHead"]:
+def load_heads(folder: Path, card: Card) -> list["Ensemble"]:
     from safetensors.torch import load
     from torch import nn
 
+    from unifast.models.fusion.ensemble import Ensemble
     from unifast.models.fusion.heads import build_head
 
-    heads = [build_head(card.widths, len(card.labels), card.fusion) for _ in card.temperatures]
+    shape = card.widths, len(card.labels), card.fusion
+    heads = [Ensemble([build_head(*shape) for _ in range(card.heads)]) for _ in range(card.folds)]
     with reading(folder / WEIGHTS):
         content = (folder / WEIGHTS).read_bytes()
     try:

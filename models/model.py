@@ -1,7 +1,7 @@
 """A trained model: its description, and heads that turn features into probabilities."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,9 +18,8 @@ from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.settings import FusionSettings
 
 FORMAT: Literal[1] = 1
-_CHUNK = 4096
 
-Head = Callable[[Turns], Floats]  # gives (N, C) logits
+Head = Callable[[Turns], Floats]  # one fold's calibrated (N, C) logits
 
 
 class Card(Section):
@@ -32,13 +31,23 @@ class Card(Section):
     external: tuple[Modality, ...]
     encoders: Encoders
     fusion: FusionSettings
-    temperatures: Annotated[tuple[Annotated[float, Field(gt=0)], ...], Field(min_length=1)]
+    folds: Annotated[int, Field(ge=1, le=1000)] = 1
+    heads: Annotated[int, Field(ge=1, le=100)] = 1  # in each fold
+    tuned: tuple[Modality, ...] = ()
     trained_on: dict[str, Any]
 
     @property
     def encoded(self) -> list[Modality]:
         """The modalities that the model computes itself."""
         return [name for name in self.widths if name not in self.external]
+
+    @property
+    def input_widths(self) -> dict[Modality, int]:
+        """A fine-tuned encoder gives every fold's features, side by side."""
+        return {
+            name: width * (self.folds if name in self.tuned else 1)
+            for name, width in self.widths.items()
+        }
 
     def with_encoder_folders(self, folders: Mapping[str, str | Path]) -> Self:
         """The same card, with each of those modalities' encoders read from a local copy."""
@@ -54,18 +63,25 @@ class Card(Section):
 
 @dataclass(frozen=True)
 class Model:
-    """A run may hold several heads, and new data gets their mean."""
-
     card: Card
-    heads: Sequence[Head]
+    folds: Sequence[Head]
 
-    def probabilities(self, turns: Turns) -> Floats:
-        """`(N, C)`, with NaN for an utterance that has no modality."""
-        calibrated = zip(self.heads, self.card.temperatures, strict=True)
-        each = [predict(head, temperature, turns) for head, temperature in calibrated]
+    def probabilities(self, turns: Turns, fold: int | None = None) -> Floats:
+        """`(N, C)` by that fold's heads, or else the mean of all the folds'."""
+        numbers = range(len(self.folds)) if fold is None else [fold]
+        each = [
+            predict(self.folds[number], of_fold(turns, self.card.tuned, number, len(self.folds)))
+            for number in numbers
+        ]
         return np.asarray(np.mean(each, axis=0))
 
 
-def predict(head: Head, temperature: float, turns: Turns) -> Floats:
-    logits = np.concatenate([head(chunk) for chunk in turns.chunks(_CHUNK)])
-    return np.where(turns.usable[:, None], softmax(logits / temperature), np.nan)
+def predict(head: Head, turns: Turns) -> Floats:
+    """`(N, C)`, with NaN for an utterance that has no modality."""
+    return np.where(turns.usable[:, None], softmax(head(turns)), np.nan)
+
+
+def of_fold(turns: Turns, tuned: Collection[Modality], fold: int, folds: int) -> Turns:
+    """`turns` with only that fold's share of the fine-tuned encoders' features."""
+    own = {name: np.hsplit(turns.features[name], folds)[fold] for name in tuned}
+    return replace(turns, features={**turns.features, **own})

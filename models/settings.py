@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from unifast.data.conversation import Modality
 from unifast.data.settings import Section
 
 Count = Annotated[int, Field(ge=1)]
@@ -13,6 +14,13 @@ class ObjectiveSettings(Section):
     name: str = "unifast"
     weight: Annotated[float, Field(ge=0)] = 0.3
     options: dict[str, Any] = Field(default_factory=dict)
+
+
+class TuningSettings(Section):
+    layers: dict[Modality, Annotated[int, Field(ge=0)]] = Field(default_factory=dict)
+    epochs: Count = 3
+    batch_size: Count = 16
+    learning_rate: Annotated[float, Field(gt=0)] = 0.00005
 
 
 class TrainingSettings(Section):

@@ -14,6 +14,7 @@ from typing import Any
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from unifast.app.ablation.degraded import degraded_audio
 from unifast.app.dataset import Dataset
 from unifast.app.files import json_text, write_whole
 from unifast.app.settings import Settings
@@ -98,6 +99,8 @@ def _attempt(cell: Cell, dataset: Dataset, degraded: Mapping[str, Floats]) -> tu
 def _run(cell: Cell, dataset: Dataset, degraded: Mapping[str, Floats]) -> Outcome:
     trial = Trial.fit(dataset, cell.settings)
     turns, settings = trial.turns, trial.settings
+    if "audio" in trial.backend.tuned:
+        degraded = degraded_audio(dataset, turns, cell.conditions, trial.backend)
     tests = []
     for condition in cell.conditions:
         features = dict(turns.features)
@@ -108,5 +111,5 @@ def _run(cell: Cell, dataset: Dataset, degraded: Mapping[str, Floats]) -> Outcom
     return {
         "validation": trial.measure("validation", Condition("as trained", settings.simulate)),
         "tests": tests,
-        "heads": [fitted.description for fitted in trial.heads],
+        "heads": trial.heads,
     }

@@ -10,9 +10,10 @@ from typing import Any
 import joblib
 
 from unifast.app.ablation.cells import CellRunner
+from unifast.app.ablation.degraded import degraded_audio
 from unifast.app.ablation.grid import Grid
 from unifast.app.ablation.study import Study
-from unifast.app.dataset import Dataset, prepare
+from unifast.app.dataset import prepare
 from unifast.app.files import csv_text, write_whole
 from unifast.app.fitting import check_trainable
 from unifast.app.reports.page import render_report
@@ -20,12 +21,7 @@ from unifast.app.reports.results import Result
 from unifast.app.reports.tables import Table, comparison_tables
 from unifast.app.run_folder import REPORT, exclusive
 from unifast.app.settings import Settings
-from unifast.app.trial import Condition
-from unifast.data.arrays import Floats
-from unifast.data.cache import FeatureCache
 from unifast.data.errors import InputError
-from unifast.models.encoders.degraded import DegradedAudioEncoder
-from unifast.models.encoders.extraction import extract
 from unifast.models.encoders.torch_backend import TorchBackend
 
 log = logging.getLogger(__name__)
@@ -65,7 +61,9 @@ def ablate(
         for note in skipped:
             log.info(note)
         cells.mkdir(exist_ok=True)
-        runner = CellRunner(dataset, _degraded(dataset, conditions, settings), cells, job_count)
+        backend = TorchBackend(settings.training.device)
+        degraded = degraded_audio(dataset, dataset.turns, conditions, backend)
+        runner = CellRunner(dataset, degraded, cells, job_count)
         study = Study(grid, settings, runner)
         results = study.run(conditions)
         if not results:
@@ -103,21 +101,6 @@ def _workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
         if max(client.nthreads().values(), default=1) > 1:
             raise InputError(f"{scheduler}: start its workers with --nthreads 1")
         yield jobs or -1
-
-
-def _degraded(
-    dataset: Dataset, conditions: Sequence[Condition], settings: Settings
-) -> dict[str, Floats]:
-    """The audio features with the test's rows encoded again from worse sound."""
-    rows = sorted({row for fold in dataset.folds for row in fold["test"]})
-    tested = [dataset.corpus.utterances[row] for row in rows]
-    backend, features = TorchBackend(settings.training.device), {}
-    for how in {condition.waveform for condition in conditions if condition.waveform}:
-        encoder = DegradedAudioEncoder(dataset.encoders.audio, backend, how)
-        features[str(how)] = values = dataset.turns.features["audio"].copy()
-        if (heard := extract(encoder, tested, FeatureCache()).features).present.any():
-            values[rows] = heard.values
-    return features
 
 
 def _records_csv(records: Sequence[Mapping[str, object]]) -> str:

@@ -19,6 +19,7 @@ from unifast.data.turns import Turns, label_numbers
 from unifast.models.encoders import ENCODERS
 from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.folder import save_model
+from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.fusion.late import LateHead
 from unifast.models.model import Card
 
@@ -68,7 +69,6 @@ def save_starter(out: Path, fits: dict[Modality, Fitted]) -> None:
         external=(),
         encoders=SETTINGS.encoders,
         fusion=SETTINGS.fusion.model_copy(update={"name": "late"}),
-        temperatures=(1.0,),
         trained_on={
             "text": "GoEmotions (Demszky et al. 2020), CC BY 4.0",
             "audio": "CREMA-D (Cao et al. 2014), Open Database License 1.0",
@@ -86,7 +86,7 @@ def save_starter(out: Path, fits: dict[Modality, Fitted]) -> None:
         weight.div_(fitted.temperature)
         bias.div_(fitted.temperature).add_(torch.tensor(PRIORS[name] / counts.clip(min=1)).log())
     out.mkdir(parents=True, exist_ok=True)
-    save_model(out, card, [head])
+    save_model(out, card, [Ensemble([head])])
 
 
 def _fit(modality: Modality, corpus: Corpus) -> Fitted:

@@ -20,6 +20,7 @@ from unifast.models.encoders.hub import pinned
 from unifast.models.encoders.settings import Encoders
 from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.folder import save_model
+from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.fusion.heads import build_head
 from unifast.models.fusion.settings import FusionSettings
 from unifast.models.model import Card
@@ -90,8 +91,7 @@ def write_three_modality_model(folder, recording):
         external=(),
         encoders=Encoders(**settings),
         fusion=FusionSettings(),
-        temperatures=(1.0,),
         trained_on={},
     )
     folder.mkdir(exist_ok=True)
-    save_model(folder, card, [build_head(widths, len(card.labels), card.fusion)])
+    save_model(folder, card, [Ensemble([build_head(widths, len(card.labels), card.fusion)])])

@@ -1,4 +1,4 @@
-"""One frozen encoder a modality. Only `networks` imports torch."""
+"""One encoder a modality. Only `networks` and `tuning` import torch."""
 
 from typing import Any
 

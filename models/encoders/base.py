@@ -36,6 +36,9 @@ class Backend(Protocol):
     def locate(self, settings: Settings) -> Settings:
         """`settings`, pointing at the very files that will be used."""
 
+    def identity(self, modality: Modality) -> object:
+        """What decides a network's features beside its settings."""
+
     def network(self, modality: Modality, settings: EncoderSettings) -> Network: ...
 
     def tokenizer(self, settings: EncoderSettings) -> Tokenizer: ...
@@ -62,7 +65,7 @@ class Encoder(ABC, Generic[Source, Settings]):
     @property
     def identity(self) -> object:
         """Everything but the source that decides the features."""
-        return self.modality, self.settings.model_dump()
+        return self.modality, self.settings.model_dump(), self.backend.identity(self.modality)
 
     @abstractmethod
     def cut(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Cut]]:

@@ -1,7 +1,11 @@
 """Encoders' networks on torch. Nothing heavy is imported until one is needed."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
 from tokenizers import Tokenizer
 
+from unifast.data.cache import file_digest
 from unifast.data.conversation import Modality
 from unifast.models.encoders.base import Network
 from unifast.models.encoders.hub import Settings, pinned
@@ -9,8 +13,15 @@ from unifast.models.encoders.settings import EncoderSettings
 
 
 class TorchBackend:
-    def __init__(self, device: str = "auto") -> None:
-        self.device = device
+    """`tuned` names each fold's fine-tuned weights, for the modalities that have any."""
+
+    def __init__(
+        self, device: str = "auto", tuned: Mapping[Modality, Sequence[Path]] | None = None
+    ) -> None:
+        self.device, self.tuned = device, tuned or {}
+
+    def identity(self, modality: Modality) -> object:
+        return [file_digest(file) for file in self.tuned.get(modality, ())]
 
     def locate(self, settings: Settings) -> Settings:
         return pinned(settings)
@@ -18,7 +29,7 @@ class TorchBackend:
     def network(self, modality: Modality, settings: EncoderSettings) -> Network:
         from unifast.models.encoders.networks import OnDevice, load_network
 
-        return OnDevice(load_network(modality, settings), self.device)
+        return OnDevice(load_network(modality, settings, self.tuned.get(modality, ())), self.device)
 
     def tokenizer(self, settings: EncoderSettings) -> Tokenizer:
         from unifast.models.encoders.networks.text import load_tokenizer

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from unifast.data.batch import Batch
-from unifast.models.fusion.base import FusionHead
+from unifast.models.fusion.ensemble import Ensemble
 
 _LARGE_TABLE = 5000  # rows; positions are few, and stay exact
 _BLOCK = 128
@@ -47,15 +47,15 @@ def write_graph(
 
 
 class HeadGraph(nn.Module):
-    """A fusion head on the arrays of `head_inputs`."""
+    """One fold's heads on the arrays of `head_inputs`."""
 
-    def __init__(self, head: FusionHead) -> None:
+    def __init__(self, head: Ensemble) -> None:
         super().__init__()
         self.head = head
 
     def forward(self, present: Tensor, conversation: Tensor, speaker: Tensor, *rows: Tensor) -> Any:
         features: dict[str, Tensor] = dict(zip(self.head.modalities, rows, strict=True))
-        return self.head(Batch(features, present, conversation, speaker, label=speaker)).logits
+        return self.head(Batch(features, present, conversation, speaker, label=speaker))
 
 
 class _Positional(nn.Module):

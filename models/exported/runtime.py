@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from unifast.data.arrays import Floats, Ints
+from unifast.data.cache import file_digest
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError, read_text
 from unifast.data.turns import Turns
@@ -19,7 +21,7 @@ from unifast.models.onnx_session import Session
 
 def load_exported(folder: Path) -> Model:
     card = read_card(folder)
-    files = [folder / contents.head_file(index) for index in range(len(card.temperatures))]
+    files = [folder / contents.head_file(index) for index in range(card.folds)]
     return Model(card, [_Head(Session(file, threads=1)) for file in files])
 
 
@@ -29,11 +31,13 @@ class OnnxBackend:
         self.contents = contents.Contents.read(folder)
 
     def locate(self, settings: Settings) -> Settings:
-        # A revision of its own keeps these features apart from torch's in the cache.
-        changes = {"revision": f"{settings.revision}+{'int8' if self.contents.int8 else 'onnx'}"}
         if isinstance(settings, VisualSettings) and settings.detector != "cascade":
-            changes["detector"] = str(self.folder / contents.FACE_DETECTOR)
-        return settings.model_copy(update=changes)
+            detector = str(self.folder / contents.FACE_DETECTOR)
+            return settings.model_copy(update={"detector": detector})
+        return settings
+
+    def identity(self, modality: Modality) -> object:
+        return file_digest(self.folder / contents.network_file(modality))
 
     def network(self, modality: Modality, settings: EncoderSettings) -> Network:
         session = Session(self.folder / contents.network_file(modality))
@@ -69,5 +73,4 @@ class _Head:
         self.session = session
 
     def __call__(self, turns: Turns) -> Floats:
-        logits: Floats = self.session(*head_inputs(turns))[0]
-        return logits
+        return np.concatenate([self.session(*head_inputs(chunk))[0] for chunk in turns.chunks()])

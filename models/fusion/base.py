@@ -49,11 +49,6 @@ class FusionHead(nn.Module):
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
         raise NotImplementedError
 
-    def logits(self, turns: Turns) -> Floats:
-        with torch.inference_mode():
-            batch = Batch.of(turns, next(self.parameters()).device)
-            return np.asarray(self.eval()(batch).logits.cpu().numpy())
-
 
 class Scaler(nn.Module):
     mean: Tensor

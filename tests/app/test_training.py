@@ -166,7 +166,7 @@ def test_a_modality_absent_in_training_is_not_in_the_model(toy, quick):
 
 
 def test_normalisation_comes_from_the_training_rows(toy, quick):
-    mean = load_file(toy.train(quick) / "model.safetensors")["0.scalers.0.mean"]
+    mean = load_file(toy.train(quick) / "model.safetensors")["0.heads.0.scalers.0.mean"]
     torch.testing.assert_close(mean, torch.tensor(toy.values["audio"][:120].mean(0)).float())
 
 

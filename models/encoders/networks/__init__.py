@@ -1,5 +1,8 @@
 """Torch networks that map a padded batch of pieces, with their lengths, to rows of features."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import torch
 
 from unifast.data.arrays import Floats, Ints
@@ -12,6 +15,7 @@ from unifast.models.encoders.networks.onednn import use_onednn
 from unifast.models.encoders.networks.pretrained import PieceNetwork, PretrainedNetwork, load_config
 from unifast.models.encoders.networks.prosody import Prosody
 from unifast.models.encoders.networks.text import TextNetwork
+from unifast.models.encoders.networks.tuned import TunedNetwork
 from unifast.models.encoders.networks.vit import VisionNetwork
 from unifast.models.encoders.networks.wav2vec2 import Wav2Vec2Network
 from unifast.models.encoders.networks.whisper import WhisperNetwork
@@ -24,14 +28,18 @@ NETWORKS: dict[Modality, list[type[PretrainedNetwork]]] = {
 }
 
 
-def load_network(modality: Modality, settings: EncoderSettings) -> PieceNetwork:
+def load_network(
+    modality: Modality, settings: EncoderSettings, tuned: Sequence[Path] = ()
+) -> PieceNetwork:
+    """`tuned` names each fold's fine-tuned weights."""
     if (modality, settings.name) == ("audio", PROSODY):
         return Prosody()
     with loading(settings.name):
         config = load_config(settings)
         for network in NETWORKS[modality]:
             if network.fits(config):
-                return network(settings, config).eval().requires_grad_(False)
+                pretrained = network(settings, config).eval().requires_grad_(False)
+                return TunedNetwork(pretrained, tuned).eval() if tuned else pretrained
     raise InputError(
         f"encoders.{modality}.name: {settings.name} is a {config.model_type} model, "
         f"which cannot encode {modality}"

@@ -42,6 +42,13 @@ class PretrainedNetwork(PieceNetwork):
     def load(self, settings: EncoderSettings, config: Any) -> Any:
         return from_pretrained(AutoModel, settings, config=config, dtype=torch.float32)
 
+    @property
+    def blocks(self) -> nn.ModuleList:
+        """The transformer's layers, which each family keeps under a name of its own."""
+        lists = (one for one in self.model.modules() if isinstance(one, nn.ModuleList))
+        stacks = [one for one in lists if len(one) == max(self.layers)]
+        return stacks[-1] if stacks else nn.ModuleList()
+
     def pool(self, states: Iterable[Tensor], mask: Tensor | None = None) -> Tensor:
         """The chosen layers' means over time, from the embedding and each layer's `(B, T, K)`."""
         means = [

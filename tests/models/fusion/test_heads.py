@@ -7,6 +7,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from unifast.data.batch import Batch
 from unifast.data.turns import UNKNOWN, Turns
+from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.fusion.heads import build_head
 from unifast.models.fusion.settings import FusionSettings
 from unifast.models.fusion.swfc import class_weights, swfc
@@ -33,21 +34,25 @@ def make_head(name="context"):
     return head
 
 
+def logits_of(head, turns):
+    return Ensemble([head]).logits(turns)
+
+
 @each_head
 def test_batch_mates_change_no_prediction(name):
     head, turns = make_head(name), make_turns(7, 1, 19, 3)
     turns.present[8:27, 2] = False
-    alone = np.concatenate([head.logits(talk) for talk in turns.chunks(1)])
-    np.testing.assert_allclose(head.logits(turns), alone, atol=1e-5)
+    alone = np.concatenate([logits_of(head, talk) for talk in turns.chunks(1)])
+    np.testing.assert_allclose(logits_of(head, turns), alone, atol=1e-5)
 
 
 @each_head
 def test_absent_values_reach_no_prediction_and_no_gradient(name):
     head, turns = make_head(name), make_turns(9, 14)
-    before = head.logits(turns)
+    before = logits_of(head, turns)
     for index, values in enumerate(turns.features.values()):
         values[~turns.present[:, index]] = np.nan
-    np.testing.assert_array_equal(head.logits(turns), before)
+    np.testing.assert_array_equal(logits_of(head, turns), before)
 
     batch = Batch.of(turns)
     head.task_loss(head.train()(batch), batch).backward()
@@ -57,18 +62,18 @@ def test_absent_values_reach_no_prediction_and_no_gradient(name):
 @each_head
 def test_who_speaks_matters_but_not_their_names(name):
     head, turns = make_head(name), make_turns(12)
-    logits = head.logits(turns)
+    logits = logits_of(head, turns)
     renamed = replace(turns, speaker=7 - turns.speaker)
-    np.testing.assert_allclose(head.logits(renamed), logits, atol=1e-5)
-    assert abs(head.logits(replace(turns, speaker=np.arange(12) // 6)) - logits).max() > 1e-4
+    np.testing.assert_allclose(logits_of(head, renamed), logits, atol=1e-5)
+    assert abs(logits_of(head, replace(turns, speaker=np.arange(12) // 6)) - logits).max() > 1e-4
 
 
 def test_context_reaches_two_windows_and_no_further():
     head, turns = make_head(), make_turns(41)
     turns.present[:] = True
-    before = head.logits(turns)
+    before = logits_of(head, turns)
     turns.features["text"][21] += 3
-    changed = (head.logits(turns) != before).any(axis=1)
+    changed = (logits_of(head, turns) != before).any(axis=1)
     assert np.flatnonzero(changed).tolist() == list(range(21 - 8, 21 + 9))
 
 

@@ -5,6 +5,7 @@ import torch
 from unifast.data.batch import Batch
 from unifast.data.turns import Turns
 from unifast.models.calibration import softmax
+from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.fusion.late import LateHead
 from unifast.models.fusion.settings import FusionSettings
 
@@ -25,7 +26,7 @@ def joined(text, audio, *, lapse=0.0, voice_knows=(1, 1, 1, 1)):
     for expert, says in zip(head.experts, (text, audio), strict=True):
         expert.classifier[-1].weight.zero_()
         expert.classifier[-1].bias.copy_(torch.tensor(says).log())
-    return softmax(head.logits(turns([[1, 1], [1, 0], [0, 1]])))
+    return softmax(Ensemble([head]).logits(turns([[1, 1], [1, 0], [0, 1]])))
 
 
 def test_it_is_the_product_and_a_lone_modality_speaks_for_itself():
@@ -61,4 +62,4 @@ def test_it_can_be_trained_and_absent_values_reach_nothing():
         optimiser.zero_grad()
         head.task_loss(head(batch), batch).backward()
         optimiser.step()
-    assert (head.logits(data).argmax(1) == data.label).mean() > 0.9
+    assert (Ensemble([head]).logits(data).argmax(1) == data.label).mean() > 0.9
