@@ -8,6 +8,7 @@ import sys
 import typer
 
 from unifast.app.commands.ablate import ablate
+from unifast.app.commands.analyze import analyze
 from unifast.app.commands.demo import demo
 from unifast.app.commands.evaluate import evaluate
 from unifast.app.commands.export import export
@@ -26,6 +27,7 @@ app = typer.Typer(
 
 for command in (demo, train, evaluate, ablate, score, export, serve):
     app.command()(command)
+app.add_typer(analyze, name="analyze")
 
 
 def main() -> None:

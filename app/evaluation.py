@@ -49,7 +49,7 @@ def evaluate(
         log.warning("%s does not record what it was trained on, so nothing is left out.", run)
     parts = _held_out(corpus, origin)
     rows = np.sort(np.concatenate(list(parts.values())))
-    tested = _only(corpus, rows)
+    tested = corpus.only(rows)
     label = label_numbers(tested, scorer.card.labels)
     turns, notes = scorer.read(tested, used, FeatureCache())
     turns = replace(turns, label=label)
@@ -92,17 +92,3 @@ def _held_out(corpus: Corpus, origin: Origin | None) -> dict[int | None, Ints]:
     if trained_on:
         log.info("Left out %d utterances that the model trained or validated on.", trained_on)
     return {fold: np.array(rows) for fold, rows in parts.items()}
-
-
-def _only(corpus: Corpus, rows: Ints) -> Corpus:
-    ids = {corpus.utterances[row].id for row in rows}
-    conversations = tuple(
-        replace(talk, utterances=kept)
-        for talk in corpus.conversations
-        if (kept := tuple(turn for turn in talk.utterances if turn.id in ids))
-    )
-    features = {
-        name: replace(one, values=one.values[rows], present=one.present[rows])
-        for name, one in corpus.features.items()
-    }
-    return replace(corpus, conversations=conversations, features=features)

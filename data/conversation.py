@@ -2,18 +2,20 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
-from unifast.data.arrays import Floats, Mask
+from unifast.data.arrays import Floats, Ints, Mask
 from unifast.data.errors import InputError
 
 Modality = Literal["text", "audio", "visual"]
 Split = Literal["train", "validation", "test"]
 MODALITIES: tuple[Modality, ...] = get_args(Modality)
 SPLITS: tuple[Split, ...] = get_args(Split)
+SPLIT_NAMES: dict[str, Split] = {name: name for name in SPLITS}
+SPLIT_NAMES |= {"dev": "validation", "val": "validation", "valid": "validation"}
 
 _TYPOGRAPHY = str.maketrans({"\u2018": "'", "’": "'", "“": '"', "”": '"', "…": "..."})
 
@@ -88,6 +90,20 @@ class Corpus:
     def utterances(self) -> tuple[Utterance, ...]:
         """Every utterance, conversation by conversation: the row order of all arrays."""
         return tuple(turn for talk in self.conversations for turn in talk.utterances)
+
+    def only(self, rows: Ints) -> Self:
+        """Those rows, which are in order."""
+        ids = {self.utterances[row].id for row in rows}
+        conversations = tuple(
+            replace(talk, utterances=kept)
+            for talk in self.conversations
+            if (kept := tuple(turn for turn in talk.utterances if turn.id in ids))
+        )
+        features = {
+            name: replace(one, values=one.values[rows], present=one.present[rows])
+            for name, one in self.features.items()
+        }
+        return replace(self, conversations=conversations, features=features)
 
 
 def _plain(text: str) -> str:

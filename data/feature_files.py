@@ -1,19 +1,17 @@
 """Ready-made modalities: `.npz` files with the arrays `ids` and `values`."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
-from zlib import error as DamagedArchive
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unifast.data.array_files import read_array_file
 from unifast.data.arrays import Floats
 from unifast.data.conversation import MODALITIES, Corpus, Features
-from unifast.data.errors import InputError, reading, some
+from unifast.data.errors import InputError, some
 
 
 def with_feature_files(corpus: Corpus, files: Mapping[str, str | Path]) -> Corpus:
@@ -28,16 +26,9 @@ def with_feature_files(corpus: Corpus, files: Mapping[str, str | Path]) -> Corpu
 
 def read_feature_file(path: Path, wanted: Sequence[str]) -> Features:
     """The file's rows in the order of `wanted`. An id with no row is absent."""
-    id_array, values = _arrays(path)
-    if id_array.ndim != 1 or id_array.dtype.kind not in "USiu":
-        raise InputError(f"{path}: `ids` must be a flat array of strings")
-    ids = [name.strip() for name in id_array.astype(str).tolist()]
-    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
-        raise InputError(f"{path}: duplicate id {some(repeated)}")
-    values = checked_values(values, ids, str(path))
-
-    row_of = {name: row for row, name in enumerate(ids)}
-    rows = np.array([row_of.get(name, -1) for name in wanted])
+    file = read_array_file(path, needs_ids=True)
+    ids, rows = file.ids or [], file.rows_of(wanted)
+    values = checked_values(file.values, ids, str(path))
     if (rows < 0).all():
         raise InputError(
             f"{path}: none of its ids ({some(ids, 2)}) is in the data ({some(wanted, 2)})"
@@ -62,21 +53,3 @@ def checked_values(values: NDArray[Any], ids: Sequence[str], place: str) -> Floa
             f"{place}: non-finite value ({single[row, column]}) for {ids[row]}, column {column}"
         )
     return single
-
-
-def _arrays(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
-    with reading(path), path.open("rb") as file:
-        try:
-            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            return archive["ids"], archive["values"]
-        except (BadZipFile, DamagedArchive, EOFError) as error:
-            raise InputError(f"{path}: not a whole .npz archive") from error
-        except KeyError as error:
-            raise InputError(
-                f"{path}: needs the arrays `ids` and `values`, but holds {some(archive.files)}"
-            ) from error
-        except ValueError as error:
-            raise InputError(
-                f"{path}: holds Python objects or a damaged array; "
-                "save `ids` as strings (ids.astype(str)) and `values` as floats"
-            ) from error

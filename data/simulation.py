@@ -4,14 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from unifast.data.arrays import Ints, Mask
+from unifast.data.arrays import Doubles, Ints, Mask
 from unifast.data.conversation import MODALITIES, Split
 from unifast.data.settings import SimulationSettings
 from unifast.data.turns import UNKNOWN, Turns
-
-Draws = NDArray[np.float64]
 
 
 def simulate(
@@ -29,7 +26,7 @@ def simulate(
 
 
 def _lose_modalities(turns: Turns, rows: Ints, settings: SimulationSettings, seed: int) -> Turns:
-    def draws(purpose: str) -> Draws:
+    def draws(purpose: str) -> Doubles:
         slots = _by_row(_random(seed, purpose), rows, len(MODALITIES))
         return slots[:, [MODALITIES.index(name) for name in turns.features]]
 
@@ -66,7 +63,7 @@ def _corrupt_labels(turns: Turns, rows: Ints, share: float, seed: int) -> Turns:
     return replace(turns, label=label)
 
 
-def _highest(draws: Draws, present: Mask) -> Mask:
+def _highest(draws: Doubles, present: Mask) -> Mask:
     winners = np.where(present, draws, -1).argmax(axis=1)
     return np.asarray(winners[:, None] == np.arange(present.shape[1]))
 
@@ -78,7 +75,7 @@ def _share_of(turns: Turns, rows: Ints, share: float, random: Generator) -> Ints
     return labelled[order[: round(share * len(labelled))]]
 
 
-def _by_row(random: Generator, rows: Ints, width: int) -> Draws:
+def _by_row(random: Generator, rows: Ints, width: int) -> Doubles:
     """Draws that belong to a row of the corpus, whichever other rows are asked for."""
     return random.random((rows.max(initial=0) + 1, width))[rows]
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from unifast.app.dataset import Dataset
-from unifast.app.reports.tables import BASELINE
+from unifast.app.reports.comparisons import BASELINE
 from unifast.app.settings import CONFIGS, Settings, parse_yaml, shipped_or_own
 from unifast.app.trial import Condition
 from unifast.data.errors import InputError, read_text

@@ -16,9 +16,10 @@ from unifast.app.ablation.study import Study
 from unifast.app.dataset import prepare
 from unifast.app.files import csv_text, write_whole
 from unifast.app.fitting import check_trainable
+from unifast.app.reports.comparisons import comparison_tables
 from unifast.app.reports.page import render_report
 from unifast.app.reports.results import Result
-from unifast.app.reports.tables import Table, comparison_tables
+from unifast.app.reports.table import Table
 from unifast.app.run_folder import REPORT, exclusive
 from unifast.app.settings import Settings
 from unifast.data.errors import InputError

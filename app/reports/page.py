@@ -8,7 +8,7 @@ from jinja2 import StrictUndefined, Template
 
 from unifast.app.reports.plots import figures
 from unifast.app.reports.results import Result
-from unifast.app.reports.tables import Table
+from unifast.app.reports.table import Table
 from unifast.app.settings import Settings
 
 

@@ -1,17 +1,16 @@
 """The report's figures, as SVG."""
 
 from collections.abc import Iterator, Sequence
-from io import BytesIO
 from math import ceil
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from unifast.app.reports.comparisons import BASELINE
+from unifast.app.reports.drawing import house_style, svg
 from unifast.app.reports.results import Result, by_method, in_best_condition
 from unifast.app.reports.statistics import spread
-from unifast.app.reports.tables import BASELINE
 
 _AXES = {"hidden_labels": "labels hidden", "missing_rate": "missing rate"}
 _PANELS_ACROSS = 3
@@ -21,23 +20,13 @@ def figures(results: Sequence[Result]) -> dict[str, bytes]:
     """SVG by title."""
     best = in_best_condition(results)
     where = best[0].condition.name + (", all seeds" if len({r.seed for r in best}) > 1 else "")
-    with matplotlib.rc_context():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(
-            {
-                "text.parse_math": False,
-                "svg.fonttype": "none",
-                "font.size": 9,
-                "axes.spines.top": False,
-                "axes.spines.right": False,
-            }
-        )
+    with house_style():
         drawn = {
             **dict(_degradation(results, best[0].modalities)),
             f"Confusion, in percent of each true label ({where})": _confusion(best),
             f"Reliability ({where})": _reliability(best),
         }
-        return {title: _svg(figure) for title, figure in drawn.items()}
+        return {title: svg(figure) for title, figure in drawn.items()}
 
 
 def _degradation(
@@ -119,9 +108,3 @@ def _panels(
         (figure.add_subplot(down, across, number, title=method), own)
         for number, (method, own) in enumerate(methods.items(), start=1)
     ]
-
-
-def _svg(figure: Figure) -> bytes:
-    buffer = BytesIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None})
-    return buffer.getvalue()

@@ -1,9 +1,9 @@
 """The report of one run: its scores, and what becomes of them as modalities go missing."""
 
 from unifast.app.metrics import Metrics
+from unifast.app.reports.comparisons import comparison_tables
 from unifast.app.reports.page import render_report
 from unifast.app.reports.results import Result
-from unifast.app.reports.tables import comparison_tables
 from unifast.app.trial import Condition, Trial
 from unifast.data.conversation import Split
 

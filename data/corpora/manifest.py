@@ -3,7 +3,15 @@
 from collections import defaultdict
 from pathlib import Path
 
-from unifast.data.conversation import SPLITS, Conversation, Corpus, Span, Split, Utterance
+from unifast.data.conversation import (
+    SPLIT_NAMES,
+    SPLITS,
+    Conversation,
+    Corpus,
+    Span,
+    Split,
+    Utterance,
+)
 from unifast.data.errors import InputError, some
 from unifast.data.settings import DataSettings
 from unifast.data.tables import Row, read_csv, read_json_lines
@@ -18,8 +26,6 @@ _FORMATS = {
     ".jsonl": read_json_lines,
     ".ndjson": read_json_lines,
 }
-_SPLIT_NAMES: dict[str, Split] = {name: name for name in SPLITS}
-_SPLIT_NAMES |= {"dev": "validation", "val": "validation", "valid": "validation"}
 
 
 def recognises(path: Path) -> bool:
@@ -79,7 +85,7 @@ def _split(rows: list[Row]) -> Split:
     for row in rows:
         if (name := row.get("split")) is None:
             continue
-        if (named := _SPLIT_NAMES.get(name.lower())) is None:
+        if (named := SPLIT_NAMES.get(name.lower())) is None:
             raise InputError(f"{row.place}: unknown split {name!r}; use {', '.join(SPLITS)}")
         if split not in (None, named):
             raise InputError(

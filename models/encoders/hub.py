@@ -33,6 +33,14 @@ def pinned(settings: Settings) -> Settings:
     return settings.model_copy(update={"name": str(folder.resolve()), "revision": content})
 
 
+def depth_of(settings: EncoderSettings) -> int:
+    from unifast.models.encoders.networks.pretrained import load_config
+
+    with loading(settings.name):
+        config = load_config(settings)
+        return int(getattr(config, "vision_config", config).num_hidden_layers)
+
+
 def hub_file(name: str, file: str, revision: str | None = None) -> Path:
     """A file of a hub model. One that was downloaded before needs no network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache

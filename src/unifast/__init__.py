@@ -6,9 +6,26 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from unifast.app.inference import Scorer
     from unifast.data.errors import InputError
+    from unifast.models.analysis.ace import maximal_correlation
+    from unifast.models.analysis.cca import SharedProjection
+    from unifast.models.analysis.dependence import agreement
+    from unifast.models.analysis.hscore import h_score
+    from unifast.models.analysis.transfer import task_order, transferability
     from unifast.models.objectives import OptFastHGR, UniFastHGR, objective
 
-__all__ = ["InputError", "OptFastHGR", "Scorer", "UniFastHGR", "objective"]
+__all__ = [
+    "InputError",
+    "OptFastHGR",
+    "Scorer",
+    "SharedProjection",
+    "UniFastHGR",
+    "agreement",
+    "h_score",
+    "maximal_correlation",
+    "objective",
+    "task_order",
+    "transferability",
+]
 
 _HOMES = {
     "InputError": "unifast.data.errors",
@@ -16,6 +33,12 @@ _HOMES = {
     "Scorer": "unifast.app.inference",
     "UniFastHGR": "unifast.models.objectives",
     "objective": "unifast.models.objectives",
+    "SharedProjection": "unifast.models.analysis.cca",
+    "agreement": "unifast.models.analysis.dependence",
+    "h_score": "unifast.models.analysis.hscore",
+    "maximal_correlation": "unifast.models.analysis.ace",
+    "task_order": "unifast.models.analysis.transfer",
+    "transferability": "unifast.models.analysis.transfer",
 }
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 from unifast.app.reports.statistics import paired_difference
-from unifast.app.reports.tables import Table
+from unifast.app.reports.table import Table
 
 
 def test_the_paired_interval_is_students_on_the_shared_seeds():

@@ -1,0 +1,1 @@
+"""`unifast analyze`: each analysis as tables and a figure."""

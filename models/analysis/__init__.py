@@ -1,0 +1,1 @@
+"""Judging representations without training a network. Everything here takes plain arrays."""
