@@ -38,17 +38,6 @@ class Fitted:
     temperature: float
     best_epoch: int
     epochs: int
-    data: ConversationDataModule
-
-    def describe(self) -> dict[str, float]:
-        return {
-            "best_epoch": self.best_epoch,
-            "epochs": self.epochs,
-            "train_utterances": len(self.data.train),
-            "visible_train_labels": int(self.data.train.labelled.sum()),
-            "visible_validation_labels": int(self.data.validation.labelled.sum()),
-            "train_absent_share": float(1 - self.data.train.present.mean()),
-        }
 
 
 def check_trainable(settings: Settings) -> None:
@@ -77,27 +66,24 @@ def fitted_to(turns: Turns, folds: list[Fold], settings: Settings) -> tuple[Turn
 
 
 def fit(
-    turns: Turns,
-    fold: Fold,
+    data: ConversationDataModule,
     classes: int,
     settings: Settings,
     checkpoint: Path | None = None,
     member: int = 0,
+    epochs: int | None = None,
 ) -> Fitted:
-    """A fold's members see the same simulation, from other initial weights and in other orders."""
-    seed = (settings.seed + member * _MEMBER_STRIDE) % 2**32
-    plan = settings.training
-    data = ConversationDataModule(
-        turns, fold, settings.simulate, settings.seed, batch_size=plan.batch_size, order_seed=seed
-    )
+    """Each `member` has initial weights and an order of its own. `epochs` overrides validation."""
+    data.order_seed = seed = (settings.seed + member * _MEMBER_STRIDE) % 2**32
+    plan = settings.training.model_copy(update={"epochs": epochs} if epochs else {})
     for name, part in (("training", data.train), ("validation", data.validation)):
         if not (part.labelled & part.usable).any():
             raise InputError(f"no {name} utterance has both a visible label and a modality")
 
     torch.manual_seed(seed)
-    head = build_head(turns.widths, classes, settings.fusion)
+    head = build_head(data.train.widths, classes, settings.fusion)
     head.prepare(data.train)
-    module = EmotionModule(head, settings.objective, plan, seed)
+    module = EmotionModule(head, settings.objective, plan, seed, keeps_last=bool(epochs))
 
     resume_from = checkpoint if checkpoint and checkpoint.exists() else None
     if resume_from:
@@ -113,7 +99,6 @@ def fit(
         float(module.temperature),
         int(module.best_epoch),
         int(module.epochs_done),
-        data,
     )
 
 
@@ -145,10 +130,11 @@ class _EachEpoch(Callback):
         trainer.save_checkpoint(self.checkpoint, weights_only=False)
         on_terminal = sys.stderr.isatty()
         if trainer.is_global_zero and (on_terminal or module.is_finished):
-            status = (
-                f"epoch {module.epochs_done}: best validation loss {module.best_loss:.3f}"
-                f" at epoch {module.best_epoch}"
-            )
+            status = f"epoch {module.epochs_done}"
+            if not module.keeps_last:
+                status += (
+                    f": best validation loss {module.best_loss:.3f} at epoch {module.best_epoch}"
+                )
             print(status, end="\n" if module.is_finished else "\r", file=sys.stderr)
 
 

@@ -45,7 +45,8 @@ def train(
             "unreadable": dataset.unreadable,
             "notes": dataset.notes,
         }
-        save_model(work / "results", _card(trial), trial.ensembles, trial.backend.tuned)
+        ensembles = [model.final for model in trial.folds]
+        save_model(work / "results", _card(trial), ensembles, trial.backend.tuned)
         for name, content in {
             run_folder.SETTINGS: settings.to_yaml(),
             run_folder.ORIGIN: _origin(dataset, data, feature_files).model_dump_json(),

@@ -11,6 +11,7 @@ import torch
 
 from unifast.app.fitting import fit
 from unifast.app.settings import load_settings
+from unifast.data.datamodule import ConversationDataModule
 from unifast.data.turns import Turns
 
 WIDTHS = {"text": 768, "audio": 512, "visual": 1000}
@@ -48,7 +49,10 @@ def main() -> None:
         plan = {"training": {"epochs": epochs, "patience": epochs, "device": "cpu"}}
         settings = load_settings(name).changed(plan).changed(CHANGES.get(name, {}))
         start = time.process_time()
-        fitted = fit(turns, fold, 6, settings)
+        data = ConversationDataModule(
+            turns, fold, settings.simulate, 0, settings.training.batch_size
+        )
+        fitted = fit(data, 6, settings)
         seconds = (time.process_time() - start) / fitted.epochs
         size = sum(weight.numel() for weight in fitted.head.parameters())
         print(f"{name:8} {size:10,}  {seconds:.2f}", flush=True)

@@ -23,9 +23,13 @@ encoders:
     revision: null
     layers: null
   audio:
-    name: openai/whisper-base
+    name: openai/whisper-small
     revision: null
-    layers: null
+    layers:
+    - 5
+    - 6
+    - 7
+    - 8
   visual:
     name: facebook/dinov2-small
     revision: null
@@ -43,19 +47,21 @@ fusion:
   width: 128
   window: 0
   dropout: 0.2
-  input_dropout: 0.2
+  input_dropout: 0.6
   modality_dropout: 0.2
   unimodal_weight: 0.5
 objective:
   name: unifast
-  weight: 0.3
+  weight: 1.0
   options: {}
 training:
-  heads: 1
+  heads: 3
+  self_training: true
+  refit: true
   epochs: 80
   patience: 10
   batch_size: 128
-  learning_rate: 0.001
+  learning_rate: 0.002
   weight_decay: 0.05
   device: auto
   processes: 1

@@ -43,15 +43,17 @@ fusion:
   width: 128
   window: 16
   dropout: 0.2
-  input_dropout: 0.2
+  input_dropout: 0.6
   modality_dropout: 0.2
-  unimodal_weight: 0.5
+  unimodal_weight: 1.0
 objective:
   name: unifast
-  weight: 0.3
+  weight: 1.0
   options: {}
 training:
   heads: 1
+  self_training: false
+  refit: false
   epochs: 40
   patience: 8
   batch_size: 128

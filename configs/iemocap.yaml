@@ -19,9 +19,12 @@ simulate:
   missing_in: all
 encoders:
   text:
-    name: distilbert/distilroberta-base
+    name: FacebookAI/roberta-base
     revision: null
-    layers: null
+    layers:
+    - 4
+    - 8
+    - 12
   audio:
     name: openai/whisper-base
     revision: null
@@ -43,15 +46,17 @@ fusion:
   width: 128
   window: 16
   dropout: 0.2
-  input_dropout: 0.2
+  input_dropout: 0.7
   modality_dropout: 0.2
-  unimodal_weight: 0.1
+  unimodal_weight: 1.0
 objective:
   name: unifast
-  weight: 0.3
+  weight: 1.0
   options: {}
 training:
   heads: 5
+  self_training: false
+  refit: true
   epochs: 40
   patience: 5
   batch_size: 384

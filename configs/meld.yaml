@@ -19,9 +19,12 @@ simulate:
   missing_in: all
 encoders:
   text:
-    name: distilbert/distilroberta-base
+    name: FacebookAI/roberta-large
     revision: null
-    layers: null
+    layers:
+    - 12
+    - 16
+    - 20
   audio:
     name: openai/whisper-base
     revision: null
@@ -43,17 +46,19 @@ fusion:
   width: 128
   window: 4
   dropout: 0.2
-  input_dropout: 0.2
+  input_dropout: 0.5
   modality_dropout: 0.2
-  unimodal_weight: 0.5
+  unimodal_weight: 1.0
 objective:
   name: unifast
-  weight: 0.2
+  weight: 1.0
   options: {}
 training:
-  heads: 1
+  heads: 3
+  self_training: true
+  refit: false
   epochs: 40
-  patience: 4
+  patience: 3
   batch_size: 256
   learning_rate: 0.001
   weight_decay: 0.05

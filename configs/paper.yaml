@@ -52,6 +52,8 @@ objective:
   options: {}
 training:
   heads: 1
+  self_training: false
+  refit: false
   epochs: 100
   patience: 15
   batch_size: 3072

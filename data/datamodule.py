@@ -1,13 +1,14 @@
 """The Lightning data module: one fold, with its missing modalities and hidden labels."""
 
 from collections.abc import Iterator
+from copy import copy
 from math import ceil
+from typing import Self
 
 import numpy as np
 from lightning import LightningDataModule
 
 from unifast.data.batch import Batch
-from unifast.data.conversation import SPLITS
 from unifast.data.settings import SimulationSettings
 from unifast.data.simulation import simulate
 from unifast.data.splits import Fold
@@ -15,24 +16,23 @@ from unifast.data.turns import Turns
 
 
 class ConversationDataModule(LightningDataModule):
-    """`train`, `validation` and `test` are already simulated: what is hidden is not in them."""
+    """`train` and `validation` are already simulated: what is hidden is not in them."""
 
     def __init__(
-        self,
-        turns: Turns,
-        fold: Fold,
-        simulation: SimulationSettings,
-        seed: int,
-        *,
-        batch_size: int,
-        order_seed: int,
+        self, turns: Turns, fold: Fold, simulation: SimulationSettings, seed: int, batch_size: int
     ) -> None:
         super().__init__()
-        self.train, self.validation, self.test = (
-            simulate(turns[fold[split]], fold[split], split, simulation, seed) for split in SPLITS
+        self.train, self.validation = (
+            simulate(turns[fold[split]], fold[split], split, simulation, seed)
+            for split in ("train", "validation")
         )
         self.batch_size = batch_size
-        self.order_seed = order_seed
+        self.order_seed = seed
+
+    def training_on(self, train: Turns) -> Self:
+        other = copy(self)
+        other.train = train
+        return other
 
     def train_dataloader(self) -> "ShuffledBatches":
         rank, processes = 0, 1
@@ -43,9 +43,6 @@ class ConversationDataModule(LightningDataModule):
     def val_dataloader(self) -> "WholeConversations":
         # Every process validates on everything, so all of them stop at the same epoch.
         return WholeConversations(self.validation)
-
-    def test_dataloader(self) -> "WholeConversations":
-        return WholeConversations(self.test)
 
 
 class ShuffledBatches:

@@ -51,6 +51,16 @@ class Turns:
             self.label[rows],
         )
 
+    def __add__(self, other: Self) -> Self:
+        """Both sets of conversations, which must be numbered apart."""
+        return type(self)(
+            {name: np.r_[values, other.features[name]] for name, values in self.features.items()},
+            np.r_[self.present, other.present],
+            np.r_[self.conversation, other.conversation],
+            np.r_[self.speaker, other.speaker],
+            np.r_[self.label, other.label],
+        )
+
     @property
     def usable(self) -> Mask:
         """Which utterances have any modality at all."""

@@ -33,7 +33,13 @@ class EmotionModule(LightningModule):
     temperature: Tensor
 
     def __init__(
-        self, head: FusionHead, regulariser: ObjectiveSettings, plan: TrainingSettings, seed: int
+        self,
+        head: FusionHead,
+        regulariser: ObjectiveSettings,
+        plan: TrainingSettings,
+        seed: int,
+        *,
+        keeps_last: bool = False,
     ) -> None:
         super().__init__()
         self.head = head
@@ -41,6 +47,7 @@ class EmotionModule(LightningModule):
         self.best = deepcopy(head).requires_grad_(False)
         self.objective = objective(regulariser.name, **regulariser.options)
         self.regulariser, self.plan, self.seed = regulariser, plan, seed
+        self.keeps_last = keeps_last  # for a refit, which trains on the validation rows too
         self.register_buffer("best_loss", torch.tensor(torch.inf))
         self.register_buffer("best_epoch", torch.tensor(0))
         self.register_buffer("epochs_done", torch.tensor(0))
@@ -90,7 +97,7 @@ class EmotionModule(LightningModule):
             raise InputError("training diverged; lower training.learning_rate or objective.weight")
         self.epochs_done += 1
         temperature, loss = calibrate(logits, label)
-        if loss < self.best_loss:
+        if self.keeps_last or loss < self.best_loss:
             self.best.load_state_dict(self.average.module.state_dict())
             self.best_loss.fill_(loss)
             self.best_epoch.copy_(self.epochs_done)

@@ -12,7 +12,7 @@ Count = Annotated[int, Field(ge=1)]
 
 class ObjectiveSettings(Section):
     name: str = "unifast"
-    weight: Annotated[float, Field(ge=0)] = 0.3
+    weight: Annotated[float, Field(ge=0)] = 1.0
     options: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -25,6 +25,8 @@ class TuningSettings(Section):
 
 class TrainingSettings(Section):
     heads: Annotated[int, Field(ge=1, le=100)] = 1  # trained apart, and averaged
+    self_training: bool = False
+    refit: bool = False
     epochs: Count = 40
     patience: Count = 8
     batch_size: Annotated[int, Field(ge=2)] = 128  # utterances, in each process

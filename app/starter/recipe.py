@@ -14,6 +14,7 @@ from unifast.app.starter import STARTER
 from unifast.app.starter.corpora import LABELS, read_cremad, read_goemotions, with_rerecordings
 from unifast.data.cache import FeatureCache
 from unifast.data.conversation import Corpus, Modality
+from unifast.data.datamodule import ConversationDataModule
 from unifast.data.splits import make_folds
 from unifast.data.turns import Turns, label_numbers
 from unifast.models.encoders import ENCODERS
@@ -41,6 +42,7 @@ SETTINGS = Settings().changed(
             "window": 0,
             "dropout": 0.2,
             "input_dropout": 0.3,
+            "unimodal_weight": 0.5,
         },
         "training": {"epochs": 40, "patience": 5, "batch_size": 128, "learning_rate": 0.001},
     }
@@ -62,23 +64,24 @@ def train_starter(goemotions: Path, cremad: Path, out: Path = STARTER) -> None:
         save_starter(out, {name: _fit(name, corpus) for name, corpus in corpora.items()})
 
 
-def save_starter(out: Path, fits: dict[Modality, Fitted]) -> None:
+def save_starter(out: Path, fits: dict[Modality, tuple[Fitted, Turns]]) -> None:
     card = Card(
         labels=LABELS,
-        widths={name: fitted.data.train.widths[name] for name, fitted in fits.items()},
+        widths={name: train.widths[name] for name, (_, train) in fits.items()},
         external=(),
         encoders=SETTINGS.encoders,
         fusion=SETTINGS.fusion.model_copy(update={"name": "late"}),
         trained_on={
             "text": "GoEmotions (Demszky et al. 2020), CC BY 4.0",
             "audio": "CREMA-D (Cao et al. 2014), Open Database License 1.0",
-            "utterances": {name: len(fitted.data.train) for name, fitted in fits.items()},
+            "utterances": {name: len(train) for name, (_, train) in fits.items()},
         },
     )
     head = LateHead(card.widths, len(LABELS), card.fusion).requires_grad_(False)
     head.lapse[LABELS.index("neutral")] = LAPSE
-    for (name, fitted), expert, knows in zip(fits.items(), head.experts, head.knows, strict=True):
-        counts = np.bincount(fitted.data.train.label, minlength=len(LABELS))
+    for name, expert, knows in zip(fits, head.experts, head.knows, strict=True):
+        fitted, train = fits[name]
+        counts = np.bincount(train.label, minlength=len(LABELS))
         knows.copy_(torch.as_tensor(counts > 0))
         expert.load_state_dict(fitted.head.state_dict())
         # Calibration and the change of prior are both linear in the logits.
@@ -89,12 +92,15 @@ def save_starter(out: Path, fits: dict[Modality, Fitted]) -> None:
     save_model(out, card, [Ensemble([head])])
 
 
-def _fit(modality: Modality, corpus: Corpus) -> Fitted:
+def _fit(modality: Modality, corpus: Corpus) -> tuple[Fitted, Turns]:
     encoder = ENCODERS[modality](getattr(SETTINGS.encoders, modality), TorchBackend())
     encoded = encode(corpus, [modality], {modality: encoder}, FeatureCache())
     turns = Turns.of(corpus, encoded.features, label_numbers(corpus, LABELS))
     (fold,) = make_folds(corpus, SETTINGS.data)
-    return fit(turns, fold, len(LABELS), SETTINGS)
+    data = ConversationDataModule(
+        turns, fold, SETTINGS.simulate, SETTINGS.seed, SETTINGS.training.batch_size
+    )
+    return fit(data, len(LABELS), SETTINGS), data.train
 
 
 if __name__ == "__main__":

@@ -18,12 +18,13 @@ _MOST_DEVIATIONS = 10.0  # so that one wild feature cannot decide a prediction
 
 
 class Fused(NamedTuple):
-    """`projections` are linear in the features; `views` are what the objective correlates."""
+    """The lists have an entry a modality."""
 
     logits: Tensor  # (N, C)
     state: Tensor  # (N, K): what the classifier read
-    views: list[Tensor]  # M of (N, K)
-    projections: list[Tensor]
+    states: list[Tensor]  # before fusion
+    views: list[Tensor]  # what the objective correlates
+    projections: list[Tensor]  # linear in the features
 
 
 class FusionHead(nn.Module):

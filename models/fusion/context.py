@@ -13,13 +13,17 @@ from unifast.models.fusion.base import Fused, FusionHead, cross_entropy
 from unifast.models.fusion.settings import FusionSettings
 
 _SPEAKER_DROPOUT = 0.1  # of training conversations, so that unknown speakers are nothing new
+_REDUNDANT_WIDTH = 256  # narrower features have no columns to spare, and get less dropout
 
 
 class ContextHead(FusionHead):
     def __init__(self, widths: Mapping[Modality, int], classes: int, settings: FusionSettings):
         super().__init__(widths, classes, settings)
         self.projections = nn.ModuleList(
-            nn.Sequential(Dropout(settings.input_dropout), nn.Linear(width, settings.width))
+            nn.Sequential(
+                Dropout(settings.input_dropout * min(1, width / _REDUNDANT_WIDTH)),
+                nn.Linear(width, settings.width),
+            )
             for width in widths.values()
         )
         self.branches = nn.ModuleList(ContextLayer(settings) for _ in widths)
@@ -36,20 +40,26 @@ class ContextHead(FusionHead):
         neighbours = Neighbours.of(batch.conversation, speaker, window) if window else None
         inputs = zip(self.projections, self.standardised(batch), strict=True)
         projections = [project(features) for project, features in inputs]
-        views = [
+        states = [
             branch(projections[index], batch.present[:, index], neighbours)
             for index, branch in enumerate(self.branches)
         ]
-        shares = used / used.sum(1, keepdim=True).clamp(min=1)
-        mean = (torch.stack(views, dim=1) * shares[..., None]).sum(1)
-        state = self.trunk(mean, used.any(1), neighbours)
-        return Fused(self.classifier(state), state, views, projections)
+        state = self.trunk(self.joined(torch.stack(states, dim=1), used), used.any(1), neighbours)
+        return Fused(self.classifier(state), state, states, self.views(states), projections)
+
+    def joined(self, states: Tensor, used: Tensor) -> Tensor:
+        """One `(N, K)` state from the modalities' `(N, M, K)`."""
+        return (states * (used / used.sum(1, keepdim=True).clamp(min=1))[..., None]).sum(1)
+
+    def views(self, states: list[Tensor]) -> list[Tensor]:
+        """Predictions, so that the objective asks for agreement on the emotion and nothing else."""
+        return [self.classifier(state).softmax(1) for state in states]
 
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
         """Each modality must also do the job alone, or the strongest would starve the rest."""
-        alone = self.classifier(torch.cat(fused.views))
+        alone = self.classifier(torch.cat(fused.states))
         unimodal = cross_entropy(
-            alone, batch.label.repeat(len(fused.views)), batch.present.T.flatten()
+            alone, batch.label.repeat(len(fused.states)), batch.present.T.flatten()
         )
         joint = cross_entropy(fused.logits, batch.label, batch.present.any(1))
         return joint + self.settings.unimodal_weight * unimodal

@@ -7,11 +7,13 @@ from unifast.models.fusion.base import FusionHead
 from unifast.models.fusion.context import ContextHead
 from unifast.models.fusion.late import LateHead
 from unifast.models.fusion.multiemo import MultiEmoHead
+from unifast.models.fusion.public_private import PublicPrivateHead
 from unifast.models.fusion.settings import FusionSettings
 
 HEADS: dict[str, type[FusionHead]] = {
     "context": ContextHead,
     "late": LateHead,
+    "public-private": PublicPrivateHead,
     "multiemo": MultiEmoHead,
 }
 

@@ -51,13 +51,14 @@ class LateHead(FusionHead):
         joint = self._joined(logits.masked_fill(self.knows == 0, -1e9).softmax(2), batch.present)
         states = [fused.state for fused in each]
         projections = [fused.projections[0] for fused in each]
-        return Fused((joint + _TINY).log(), torch.cat(states, dim=1), states, projections)
+        views = [fused.logits.softmax(1) for fused in each]
+        return Fused((joint + _TINY).log(), torch.cat(states, dim=1), states, views, projections)
 
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
         losses = [
             cross_entropy(expert.classifier(state), batch.label, present)
             for expert, state, present in zip(
-                self.experts, fused.views, batch.present.T, strict=True
+                self.experts, fused.states, batch.present.T, strict=True
             )
         ]
         return torch.stack(losses).sum()

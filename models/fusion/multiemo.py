@@ -64,7 +64,7 @@ class MultiEmoHead(FusionHead):
             for index, stack in enumerate(self.stacks)
         ]
         state = self.merge(torch.cat(views, dim=1))
-        return Fused(self.classifier(state), state, views, projections)
+        return Fused(self.classifier(state), state, views, views, projections)
 
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
         counts = (batch.label != UNKNOWN) & batch.present.any(1)

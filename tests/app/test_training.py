@@ -48,17 +48,22 @@ def test_the_synthetic_corpus_is_learnt_from_three_raw_modalities(trained):
     assert list(predictions(trained)[0])[:4] == ["id", "label", "emotion", "p_happy"]
 
 
-def test_test_labels_change_no_prediction(toy, quick):
-    before = toy.train(quick, "before")
+@pytest.fixture
+def every_round(quick):
+    return quick.changed({"training": {"self_training": True, "refit": True, "epochs": 4}})
+
+
+def test_test_labels_change_no_prediction(toy, every_round):
+    before = toy.train(every_round, "before")
     for row in range(160, 200):
         next_label(toy, row)
-    after = toy.train(quick, "after")
+    after = toy.train(every_round, "after")
     assert predictions(after) == predictions(before)
     assert metrics(after)["test"]["accuracy"] < 0.2 < 0.8 < metrics(before)["test"]["accuracy"]
 
 
-def test_hidden_labels_change_no_prediction_but_a_visible_one_does(toy, quick):
-    settings = quick.changed({"simulate.hidden_labels": 0.5})
+def test_hidden_labels_change_no_prediction_but_a_visible_one_does(toy, every_round):
+    settings = every_round.changed({"simulate.hidden_labels": 0.5})
     before = toy.train(settings, "before")
     parts = {"train": np.arange(120), "validation": np.arange(120, 160)}
     visible = np.concatenate([simulated(toy, r, s, settings).labelled for s, r in parts.items()])
@@ -69,6 +74,28 @@ def test_hidden_labels_change_no_prediction_but_a_visible_one_does(toy, quick):
 
     next_label(toy, np.flatnonzero(visible)[0])
     assert predictions(toy.train(settings, "visible")) != predictions(before)
+
+
+def test_a_refit_learns_from_validation_and_is_not_scored_on_it(toy, quick):
+    for values in toy.values.values():
+        values[:120, 1:] = np.random.default_rng(1).normal(size=values[:120, 1:].shape)
+        values[:120, 0] = 0
+    settings = quick.changed({"training.patience": 20})
+    plain = metrics(toy.train(settings, "plain"))
+    refitted = toy.train(settings.changed({"training.refit": True}), "refitted")
+    assert metrics(refitted)["validation"] == plain["validation"]
+    assert metrics(refitted)["test"]["accuracy"] > plain["test"]["accuracy"] + 0.2
+    assert evaluate(refitted)["log_loss"] == pytest.approx(metrics(refitted)["test"]["log_loss"])
+
+
+def test_self_training_acts_only_where_labels_are_missing(toy, quick):
+    taught = quick.changed({"training.self_training": True})
+    assert predictions(toy.train(taught, "a")) == predictions(toy.train(quick, "b"))
+    hidden = {"simulate.hidden_labels": 0.7}
+    run = toy.train(taught.changed(hidden), "c")
+    assert predictions(run) != predictions(toy.train(quick.changed(hidden), "d"))
+    assert metrics(run)["test"]["accuracy"] > 0.8
+    assert metrics(run)["heads"][0]["visible_train_labels"] == 36
 
 
 def test_the_values_of_an_absent_modality_change_no_prediction(toy, quick):

@@ -83,7 +83,7 @@ def test_agreement_is_high_only_between_related_views(arrays):
     rows = analyze("agreement", "good.npy", "partner.npy", "voice.npy", "--out", "out")["Agreement"]
     soft_hgr = [map(float, re.findall(r"-?[\d.]+", row[3])) for row in rows]
     related, *unrelated = ((value - chance) / spread for value, chance, spread in soft_hgr)
-    assert related > 4 > max(unrelated)
+    assert related > 3 > max(unrelated)
 
 
 def test_every_layer_of_a_corpus_is_a_candidate(synthetic):

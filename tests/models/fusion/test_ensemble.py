@@ -20,7 +20,7 @@ class Adding(FusionHead):
 
     def forward(self, batch):
         each = torch.stack(list(batch.features.values()), dim=1) * batch.present[..., None]
-        return Fused(self.gain * each.sum(1), each, [], [])
+        return Fused(self.gain * each.sum(1), each, [], [], [])
 
 
 def noisy_turns(count, seed):

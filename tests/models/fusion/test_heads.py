@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from unifast import UniFastHGR
 from unifast.data.batch import Batch
 from unifast.data.turns import UNKNOWN, Turns
 from unifast.models.fusion.ensemble import Ensemble
@@ -13,7 +14,7 @@ from unifast.models.fusion.settings import FusionSettings
 from unifast.models.fusion.swfc import class_weights, swfc
 
 WIDTHS = {"text": 6, "audio": 5, "visual": 4}
-each_head = pytest.mark.parametrize("name", ["context", "multiemo"])
+each_head = pytest.mark.parametrize("name", ["context", "public-private", "multiemo"])
 
 
 def make_turns(*lengths):
@@ -97,3 +98,12 @@ def test_swfc_is_its_formula():
         shares = [odds[j] / sum(odds.values()) for j in odds if label[j] == label[i]]
         total -= weights[label[i]] * sum((1 - p) ** 2.4 * p.log() for p in shares) / len(shares)
     assert swfc(state, label, class_weights(counts)).item() == pytest.approx(total.item() / 7)
+
+
+def test_the_objective_leaves_the_private_half_alone():
+    head, batch = make_head("public-private").eval(), Batch.of(make_turns(20))
+    fused = head(batch)
+    (pull,) = torch.autograd.grad(UniFastHGR()(fused.views), fused.states[0], retain_graph=True)
+    (task,) = torch.autograd.grad(head.task_loss(fused, batch), fused.states[0])
+    assert pull[:, 8:].abs().sum() == 0 < pull[:, :8].abs().sum()
+    assert task[:, 8:].abs().sum() > 0
