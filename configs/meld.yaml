@@ -51,11 +51,11 @@ fusion:
   unimodal_weight: 1.0
 objective:
   name: unifast
-  weight: 1.0
+  weight: 0.3
   options: {}
 training:
   heads: 3
-  self_training: true
+  self_training: false
   refit: false
   epochs: 40
   patience: 3

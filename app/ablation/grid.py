@@ -37,7 +37,7 @@ class Grid(Section):
     """`weights` are UniFast-HGR's, and each other objective gets those of equal pull."""
 
     seeds: Annotated[int, Field(ge=1, le=1000)]
-    weights: Annotated[tuple[Annotated[float, Field(gt=0)], ...], Field(min_length=1)]
+    weights: tuple[Annotated[float, Field(gt=0)], ...] = ()  # by default, only the config's own
     settings: dict[str, Any] = Field(default_factory=dict)
     methods: dict[str, Method]
     conditions: Annotated[dict[str, ConditionSettings], Field(min_length=1)]

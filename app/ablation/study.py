@@ -66,10 +66,11 @@ class Study:
 
     def _choose_weights(self, arms: Sequence[Arm]) -> dict[Arm, float]:
         scales = weight_scales(self.grid.methods, self.runner.dataset, self.settings)
+        weights = self.grid.weights or (self.settings.objective.weight,)
         runs = [
             (arm, float(f"{scales[arm.method] * weight:.3g}"), self.settings.seed)
             for arm in arms
-            for weight in ((0,) if arm.method == BASELINE else self.grid.weights)
+            for weight in ((0,) if arm.method == BASELINE else weights)
         ]
         losses: defaultdict[Arm, dict[float, float]] = defaultdict(dict)
         for (arm, weight, _), outcome in self._outcomes(runs, "weights").items():

@@ -15,7 +15,8 @@ def ablate(
     grid: Annotated[
         str,
         typer.Option(
-            metavar="NAME|FILE", help="quick, table3, missing-rate, components or robustness."
+            metavar="NAME|FILE",
+            help="quick, shipped, table3, missing-rate, components or robustness.",
         ),
     ] = "quick",
     config: Config = None,
