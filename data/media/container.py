@@ -34,7 +34,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
             if not path.stat().st_size:
                 raise UnreadableMedia(f"{path}: the file is empty")
             options = {"protocol_whitelist": "none"}
-            with av.open(file, "r", container_options=options, metadata_errors="ignore") as media:
+            with av.open(file, "r", container_options=options) as media:
                 refuse_overlong(path, declared_length(media))
                 yield media
     except (av.InvalidDataError, av.error.EOFError) as error:
