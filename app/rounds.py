@@ -1,6 +1,5 @@
 """From one fold's data to its ensemble: validated heads, self-training, and the refit."""
 
-import gc
 import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -38,7 +37,6 @@ def fit_fold(
             checkpoint = checkpoints and checkpoints / f"{name}-{member + 1}.ckpt"
             own, length = data.training_on(train), epochs[member] if epochs else None
             fits.append(fit(own, classes, settings, checkpoint, member, length))
-            gc.collect()  # the Trainer's reference cycles still hold its batches
         return fits
 
     def calibrated(fits: list[Fitted]) -> Ensemble:

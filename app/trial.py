@@ -1,5 +1,6 @@
 """Heads fitted to a dataset's folds, and their scores under a condition."""
 
+import gc
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,6 +52,7 @@ class Trial:
             data = ConversationDataModule(own, fold, settings.simulate, settings.seed, batch_size)
             folder = checkpoints and checkpoints / f"fold-{index + 1}"
             models.append(fit_fold(data, len(dataset.labels), settings, folder))
+            gc.collect()  # the Trainers' reference cycles still hold this fold's rows
         return cls(dataset, turns, settings, backend, models)
 
     @property

@@ -93,9 +93,11 @@ class ContextLayer(nn.Module):
 
 
 class Dropout(nn.Dropout):
-    """The stock layer's Bernoulli draws are several times slower on a CPU than uniform ones."""
+    """Sixteen random bits an entry. On a CPU the stock layer's draws cost more than the layers."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not (self.training and self.p):
             return input
-        return input * torch.rand_like(input).ge_(self.p).div_(1 - self.p)
+        words = input.new_empty(input.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        draws = words.view(torch.int16)[: input.numel()].view(input.shape).to(input.dtype)
+        return input * draws.ge_(2**16 * (self.p - 0.5)).mul_(1 / (1 - self.p))
