@@ -1,6 +1,6 @@
 """Tables that compare methods."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from unifast.app.reports.results import Result, by_method, in_best_condition
 from unifast.app.reports.statistics import BySeed, Estimate, paired_difference, spread
@@ -14,10 +14,15 @@ _MODES = {
     "test": "Modalities are absent or noisy at test time only, from a model trained on all.",
     "all": "Modalities are absent or noisy in training too.",
 }
+_PAIRED = (
+    "Points, paired by seed, with a 95% Student interval; † marks one that excludes zero. The "
+    "intervals cover the seeds, not the choice of test data, and are not corrected for their "
+    "number."
+)
 
 
 def comparison_tables(results: Sequence[Result], conditions: Sequence[Condition]) -> list[Table]:
-    """For each measure, the scores and their differences from `none`; then F1 by class."""
+    """For each measure, the scores and their paired differences; then F1 by class."""
     header = ["method", *(condition.name for condition in conditions)]
     seeds, mode = len({result.seed for result in results}), _mode(conditions)
     over = f"Mean ± standard deviation over {seeds} seeds, in percent." if seeds > 1 else "Percent."
@@ -32,18 +37,36 @@ def comparison_tables(results: Sequence[Result], conditions: Sequence[Condition]
         }
         rows = [[name, *(_score(cell, seeds) for cell in row)] for name, row in scores.items()]
         tables.append(Table(title, f"{over} {mode}".strip(), header, rows))
+        against_dedicated = _against_dedicated(title, scores, conditions)
         if (baseline := scores.pop(BASELINE, None)) and scores:
             rows = [
                 [name, *map(_difference, map(paired_difference, row, baseline))]
                 for name, row in scores.items()
             ]
-            caption = (
-                "Points, paired by seed, with a 95% Student interval; † marks one that excludes "
-                "zero. The intervals cover the seeds, not the choice of test data, and are not "
-                f"corrected for their number. {mode}"
-            )
-            tables.append(Table(f"{title}: difference from none", caption.strip(), header, rows))
+            caption = f"{_PAIRED} {mode}".strip()
+            tables.append(Table(f"{title}: difference from none", caption, header, rows))
+        tables += against_dedicated
     return [*tables, _by_class(in_best_condition(results), over, seeds)]
+
+
+def _against_dedicated(
+    title: str, scores: Mapping[str, Sequence[BySeed]], conditions: Sequence[Condition]
+) -> list[Table]:
+    """What it costs to lose modalities at test time, against training without them."""
+    columns = {(one.simulate, one.waveform): index for index, one in enumerate(conditions)}
+    pairs = {
+        one.name: (index, columns[twin])
+        for index, one in enumerate(conditions)
+        if one.simulate.subset and one.simulate.missing_in == "test"
+        if (twin := (one.simulate.model_copy(update={"missing_in": "all"}), one.waveform))
+        in columns
+    }
+    rows = [
+        [name, *(_difference(paired_difference(row[i], row[j])) for i, j in pairs.values())]
+        for name, row in scores.items()
+    ]
+    title += ": one model for every subset, less a model trained on that subset"
+    return [Table(title, _PAIRED, ["method", *pairs], rows)] if pairs else []
 
 
 def _by_class(results: Sequence[Result], over: str, seeds: int) -> Table:
