@@ -1,10 +1,8 @@
-"""From one fold's data to its ensemble: validated heads, self-training, and the refit."""
+"""From one fold's data to its ensemble: heads that validation stops, and their refit."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from unifast.app.fitting import Fitted, fit
 from unifast.app.settings import Settings
@@ -39,20 +37,13 @@ def fit_fold(
             fits.append(fit(own, classes, settings, checkpoint, member, length))
         return fits
 
-    def calibrated(fits: list[Fitted]) -> Ensemble:
-        ensemble = Ensemble([fitted.head for fitted in fits])
-        ensemble.calibrate(data.validation)
-        return ensemble
-
-    train, validation = data.train, data.validation
-    validated = calibrated(fits := heads("training", train))
-    if plan.self_training and (train.usable & ~train.labelled).any():
-        train, validation = (_model_labelled(part, validated) for part in (train, validation))
-        validated = calibrated(fits := heads("self-training", train))
-
+    fits = heads("training", data.train)
+    validated = Ensemble([fitted.head for fitted in fits])
+    validated.calibrate(data.validation)
     final = validated
     if plan.refit:
-        refits = heads("refitting", train + validation, [fitted.best_epoch for fitted in fits])
+        epochs = [fitted.best_epoch for fitted in fits]
+        refits = heads("refitting", data.train + data.validation, epochs)
         final = Ensemble([fitted.head for fitted in refits])
         final.temperatures.copy_(validated.temperatures)
     seen = {
@@ -63,8 +54,3 @@ def fit_fold(
     }
     described = [{"best_epoch": one.best_epoch, "epochs": one.epochs, **seen} for one in fits]
     return FoldModel(validated, final, described)
-
-
-def _model_labelled(turns: Turns, teacher: Ensemble) -> Turns:
-    guess = teacher.logits(turns).argmax(axis=1)
-    return replace(turns, label=np.where(turns.usable & ~turns.labelled, guess, turns.label))

@@ -56,7 +56,6 @@ objective:
   options: {}
 training:
   heads: 3
-  self_training: true
   refit: true
   epochs: 80
   patience: 10

@@ -52,7 +52,6 @@ objective:
   options: {}
 training:
   heads: 1
-  self_training: false
   refit: false
   epochs: 40
   patience: 8

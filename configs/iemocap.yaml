@@ -55,7 +55,6 @@ objective:
   options: {}
 training:
   heads: 5
-  self_training: false
   refit: true
   epochs: 40
   patience: 5

@@ -55,7 +55,6 @@ objective:
   options: {}
 training:
   heads: 3
-  self_training: false
   refit: false
   epochs: 40
   patience: 3

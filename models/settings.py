@@ -25,7 +25,6 @@ class TuningSettings(Section):
 
 class TrainingSettings(Section):
     heads: Annotated[int, Field(ge=1, le=100)] = 1  # trained apart, and averaged
-    self_training: bool = False
     refit: bool = False
     epochs: Count = 40
     patience: Count = 8

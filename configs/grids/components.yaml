@@ -4,7 +4,6 @@ weights: [0.1, 0.5, 2.5]
 settings:
   simulate.missing_in: test
   training.heads: 1
-  training.self_training: false
   training.refit: false
 methods:
   none: {name: none}

@@ -50,7 +50,7 @@ def test_the_synthetic_corpus_is_learnt_from_three_raw_modalities(trained):
 
 @pytest.fixture
 def every_round(quick):
-    return quick.changed({"training": {"self_training": True, "refit": True, "epochs": 4}})
+    return quick.changed({"training": {"refit": True, "epochs": 4}})
 
 
 def test_test_labels_change_no_prediction(toy, every_round):
@@ -86,16 +86,6 @@ def test_a_refit_learns_from_validation_and_is_not_scored_on_it(toy, quick):
     assert metrics(refitted)["validation"] == plain["validation"]
     assert metrics(refitted)["test"]["accuracy"] > plain["test"]["accuracy"] + 0.2
     assert evaluate(refitted)["log_loss"] == pytest.approx(metrics(refitted)["test"]["log_loss"])
-
-
-def test_self_training_acts_only_where_labels_are_missing(toy, quick):
-    taught = quick.changed({"training.self_training": True})
-    assert predictions(toy.train(taught, "a")) == predictions(toy.train(quick, "b"))
-    hidden = {"simulate.hidden_labels": 0.7}
-    run = toy.train(taught.changed(hidden), "c")
-    assert predictions(run) != predictions(toy.train(quick.changed(hidden), "d"))
-    assert metrics(run)["test"]["accuracy"] > 0.8
-    assert metrics(run)["heads"][0]["visible_train_labels"] == 36
 
 
 def test_the_values_of_an_absent_modality_change_no_prediction(toy, quick):
