@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -15,7 +16,7 @@ def write_media(
     """16 kHz mono `sound` and RGB `frames`, in the format that the suffix names."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file, av.open(file, "w") as media:
-        packets = []
+        packets: list[av.Packet[Any]] = []
         if frames:
             height, width, _ = frames[0].shape
             video = media.add_stream("mpeg4", rate, width=width, height=height, bit_rate=2_000_000)

@@ -16,7 +16,9 @@ class TextEncoder(Encoder[str, TextSettings]):
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return self.backend.tokenizer(self.settings)
+        tokenizer = self.backend.tokenizer(self.settings)
+        tokenizer.encode_special_tokens = True  # a "<pad>" that someone wrote is just text
+        return tokenizer
 
     def load(self) -> None:
         _ = self.network, self.tokenizer

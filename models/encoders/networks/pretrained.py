@@ -33,6 +33,7 @@ class PretrainedNetwork(PieceNetwork):
         if max(self.layers) > depth:
             raise InputError(f"{settings.name}: has {depth} layers, so no layer {max(self.layers)}")
         config.num_hidden_layers = max(self.layers)
+        config.tie_last_hidden_states = False  # or the top one alone would pass the final norm
         self.model = self.load(settings, config)
 
     @staticmethod

@@ -16,10 +16,13 @@ class VisionNetwork(PretrainedNetwork):
     spread: Tensor
 
     def __init__(self, settings: EncoderSettings, config: Any) -> None:
+        config.mask_ratio = 0.0  # a masked autoencoder drops patches at random, also in eval mode
         super().__init__(settings, config)
         recipe, _ = ImageProcessingMixin.get_image_processor_dict(
             settings.name, revision=settings.revision
         )
+        if recipe.get("do_normalize") is False:
+            recipe = {"image_mean": 0.0, "image_std": 1.0}
         self.register_buffer("mean", 255 * torch.tensor(recipe["image_mean"]))
         self.register_buffer("spread", 255 * torch.tensor(recipe["image_std"]))
 

@@ -5,6 +5,8 @@ from typing import Any
 from torch import Tensor
 from transformers import AutoFeatureExtractor
 
+from unifast.data.errors import InputError
+from unifast.data.media.audio import SAMPLE_RATE
 from unifast.models.encoders.networks.pretrained import PretrainedNetwork, from_pretrained
 from unifast.models.encoders.settings import EncoderSettings
 
@@ -15,7 +17,12 @@ class Wav2Vec2Network(PretrainedNetwork):
 
     def __init__(self, settings: EncoderSettings, config: Any) -> None:
         super().__init__(settings, config)
-        self.standardises = from_pretrained(AutoFeatureExtractor, settings).do_normalize
+        recipe = from_pretrained(AutoFeatureExtractor, settings)
+        if (rate := recipe.sampling_rate) != SAMPLE_RATE:
+            raise InputError(
+                f"{settings.name}: hears {rate:,} Hz, and sound is read at {SAMPLE_RATE:,}"
+            )
+        self.standardises = recipe.do_normalize
 
     @staticmethod
     def fits(config: Any) -> bool:

@@ -40,11 +40,14 @@ def write(tmp_path):
                 video = media.add_stream(codec, 25, width=width, height=height)
                 video.codec_context.gop_size = keyframes
                 if codec == "libx264":
-                    video.options = {"x264-params": "scenecut=0:b-adapt=0:bframes=3:open-gop=1"}
+                    video.codec_context.options = {
+                        "x264-params": "scenecut=0:b-adapt=0:bframes=3:open-gop=1"
+                    }
                 if rotation:
                     video.set_display_rotation(rotation)
                 if cover:
-                    video.pix_fmt, video.disposition = "rgb24", av.stream.Disposition.attached_pic
+                    video.codec_context.pix_fmt = "rgb24"
+                    video.disposition = av.stream.Disposition.attached_pic
                 for time, picture in frames.items():
                     frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
                     frame.pts, frame.time_base = round(time * 25), Fraction(1, 25)

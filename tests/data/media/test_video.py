@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 
@@ -58,6 +59,22 @@ def test_phone_video_is_turned_upright(write, numbered, quarters):
     path = write("a.mp4", frames=stored, rotation=90 * quarters)
     (frames,) = read_frames(path, [Span(path, 3, 4)], 1)
     assert (frames[0].shape, numbered.read(frames)) == ((32, 128, 3), [3])
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libvpx-vp9"])
+@pytest.mark.parametrize("colours", [("ITU601", "MPEG"), ("ITU709", "MPEG"), ("ITU709", "JPEG")])
+def test_colours_follow_the_files_matrix_and_range(tmp_path, codec, colours):
+    skin, path = np.full((32, 32, 3), (225, 150, 40), np.uint8), tmp_path / "a.mkv"
+    frame = av.VideoFrame.from_ndarray(skin, format="rgb24").reformat(
+        format="yuv420p", dst_colorspace=colours[0], dst_color_range=colours[1]
+    )
+    with av.open(path, "w") as media:
+        stream = media.add_stream(codec, 25, width=32, height=32)
+        stream.codec_context.colorspace = frame.colorspace
+        stream.codec_context.color_range = frame.color_range
+        media.mux([*stream.encode(frame), *stream.encode()])
+    ((picture,),) = read_frames(path, [Span(path)], 1)
+    np.testing.assert_allclose(picture, skin.astype(int), atol=4)
 
 
 def test_cover_art_is_no_picture(write, numbered, tone):

@@ -85,6 +85,49 @@ def test_whisper_on_thirty_seconds_is_the_stock_encoder(quick):
     torch.testing.assert_close(ours, expected, atol=1e-3, rtol=1e-3)
 
 
+def test_a_layers_features_do_not_depend_on_which_is_the_last(encoder, turns, tmp_path):
+    tokenizer = encoder("text").tokenizer
+    size = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    config = transformers.ModernBertConfig(num_hidden_layers=3, pad_token_id=0, **size)
+    transformers.ModernBertModel(config).save_pretrained(tmp_path)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(tmp_path)
+    top, both = (
+        extract(encoder("text", name=str(tmp_path), layers=layers), turns).features.values
+        for layers in [(2,), (2, 3)]
+    )
+    np.testing.assert_allclose(top, both[:, :32], atol=1e-5)
+
+
+def test_a_special_tokens_name_in_a_text_is_plain_text(encoder):
+    text = encoder("text")
+    ((_, (tokens,)),) = text.cut(["Press [SEP] now"])
+    assert [*tokens].count(text.tokenizer.token_to_id("[SEP]")) == 1
+
+
+@pytest.mark.parametrize("normalises", [True, False])
+def test_a_masked_autoencoder_sees_the_whole_face_as_its_processor_gives_it(
+    encoder, tmp_path, normalises
+):
+    size = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    config = transformers.ViTMAEConfig(num_hidden_layers=1, image_size=64, **size)
+    stock = transformers.ViTMAEModel(config).eval()
+    stock.save_pretrained(tmp_path)
+    processor = transformers.ViTImageProcessor(do_resize=False, do_normalize=normalises)
+    processor.save_pretrained(tmp_path)
+    face = np.random.default_rng(0).integers(256, size=(1, 64, 64, 3), dtype=np.uint8)
+
+    stock.config.mask_ratio = 0.0
+    states = stock(**processor(face[0], return_tensors="pt"), output_hidden_states=True)
+    ours = encoder("visual", name=str(tmp_path), layers=(1,)).network(face, np.array([64]))
+    np.testing.assert_allclose(ours, states.hidden_states[1].mean(1).detach(), atol=1e-4)
+
+
+def test_an_encoder_for_another_sample_rate_is_refused(encoder, wavlm_folder):
+    transformers.Wav2Vec2FeatureExtractor(sampling_rate=24_000).save_pretrained(wavlm_folder)
+    with pytest.raises(InputError, match="24,000 Hz"):
+        encoder("audio", name=str(wavlm_folder)).load()
+
+
 def test_the_end_of_a_long_text_counts(encoder):
     start = "and then we went on " * 150
     texts = [Utterance(end, text=start + end) for end in ("I love it", "I hate it")]
