@@ -24,6 +24,8 @@ from unifast.models.encoders.torch_backend import TorchBackend
 
 log = logging.getLogger(__name__)
 
+_GAP_MARKS = {"na", "n/a", "#n/a", "<na>", "nan", "null"}  # as R, Excel, pandas and SQL write them
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -104,7 +106,12 @@ def prepare(data: Path, settings: Settings, feature_files: Mapping[str, str | Pa
 def _labels(corpus: Corpus, given: tuple[str, ...] | None) -> tuple[str, ...]:
     """Held-out labels must not add a class, or they would change the model."""
     trained = (talk for talk in corpus.conversations if talk.split in (None, "train"))
-    found = {turn.label for talk in trained for turn in talk.utterances if turn.label}
+    found = {turn.label: turn.place for talk in trained for turn in talk.utterances if turn.label}
+    if not given and (marks := sorted(found.keys() & _GAP_MARKS)):
+        raise InputError(
+            f"{found[marks[0]]}: the label {marks[0]!r} may be a class or a missing label; "
+            "empty such cells, or list it in data.labels"
+        )
     labels = tuple(dict.fromkeys(given or corpus.labels or sorted(found)))
     if len(labels) < 2:
         raise InputError(

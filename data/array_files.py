@@ -15,6 +15,7 @@ from unifast.data.arrays import Ints
 from unifast.data.errors import InputError, reading, some
 
 SUFFIXES = (".npy", ".npz")
+MOST_GIGABYTES = 16  # unpacked
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,26 @@ def _arrays(path: Path) -> dict[str, NDArray[Any]]:
     with reading(path), path.open("rb") as file:
         try:
             if path.suffix.lower() == ".npy":
+                _refuse_oversize(path, path.stat().st_size)
                 return {"values": np.lib.format.read_array(file, allow_pickle=False)}
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            assert archive.zip
+            _refuse_oversize(path, sum(entry.file_size for entry in archive.zip.infolist()))
             names = {"ids", "values"} & {*archive.files} if "values" in archive else archive.files
             return {name: np.asarray(archive[name]) for name in names}
         except (BadZipFile, DamagedArchive, EOFError) as error:
             raise InputError(f"{path}: not a whole .npz archive") from error
+        except InputError:
+            raise
+        except MemoryError as error:
+            raise InputError(f"{path}: damaged, or too large for this machine's memory") from error
         except ValueError as error:
             raise InputError(
                 f"{path}: holds Python objects or a damaged array; "
                 "save text as strings (ids.astype(str)) and features as floats"
             ) from error
+
+
+def _refuse_oversize(path: Path, size: int) -> None:
+    if size > MOST_GIGABYTES * 1e9:
+        raise InputError(f"{path}: its arrays may have {MOST_GIGABYTES} GB at most")

@@ -108,6 +108,7 @@ class Corpus:
 
 def _plain(text: str) -> str:
     """Without the typography and spacing that an editor adds and a tokenizer would read."""
+    text = text.encode(errors="replace").decode()  # JSON may hold half of an emoji
     return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).split())
 
 

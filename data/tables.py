@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from unifast.data.errors import InputError, read_text
+from unifast.data.errors import InputError, read_limited_text
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20  # how far down a header may stand
@@ -40,7 +40,7 @@ class Row:
 
 def read_csv(path: Path, columns: Collection[str]) -> Iterator[Row]:
     """The rows below the header, which is the early line that names most of `columns`."""
-    lines = [line + "\n" for line in read_text(path).split("\n")]
+    lines = [line + "\n" for line in read_limited_text(path).split("\n")]
     title_lines, delimiter = _find_header(lines, columns, path)
     reader = csv.reader(lines[title_lines:], delimiter=delimiter, strict=True)
     line = title_lines + 1
@@ -62,7 +62,7 @@ def read_csv(path: Path, columns: Collection[str]) -> Iterator[Row]:
 
 
 def read_json_lines(path: Path, columns: Collection[str]) -> Iterator[Row]:
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    for number, line in enumerate(read_limited_text(path).split("\n"), start=1):
         place = f"{path}, line {number}"
         if not line.strip():
             continue

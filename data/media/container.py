@@ -57,7 +57,8 @@ def decode(path: Path, packets: Iterable["av.Packet[Any]"]) -> Iterator[Any]:
             yield from packet.decode()
         except av.FFmpegError:
             if not is_damaged:
-                log.warning("%s: skipping damaged %s data.", path, packet.stream.type)
+                kind = packet.stream.type if packet.stream else "media"
+                log.warning("%s: skipping damaged %s data.", path, kind)
             is_damaged = True
 
 

@@ -44,7 +44,9 @@ class Recording:
             ends = _stream_ends(media)
             _refuse_cut_off(path, media, max(ends.values(), default=0.0))
             sound_end, picture_end = (ends.get(s.index, 0.0) if s else 0 for s in (sound, picture))
-            recording = cls(path, sound_end, picture_end, sound.channels if sound else 0)
+            recording = cls(
+                path, sound_end, picture_end, sound.codec_context.channels if sound else 0
+            )
         if not recording.length:
             raise UnreadableMedia(f"{path}: holds neither sound nor video")
         refuse_overlong(path, recording.length)

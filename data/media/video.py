@@ -44,10 +44,14 @@ def read_frames(path: Path, spans: Sequence[Span], count: int) -> Iterator[list[
         if stream is None:
             yield from ([] for _ in spans)
             return
-        if not stream.codec_context:
+        if not (decoder := stream.codec_context):
             raise UnreadableMedia(f"{path}: there is no decoder for its picture")
-        if stream.width * stream.height > MOST_PIXELS:
-            raise UnreadableMedia(f"{path}: its {stream.width}×{stream.height} picture is over 8K")
+        if decoder.width * decoder.height > MOST_PIXELS:
+            raise UnreadableMedia(
+                f"{path}: its {decoder.width}×{decoder.height} picture is over 8K"
+            )
+        decoder.options = {"max_pixels": str(2 * MOST_PIXELS)}  # if later frames are larger
+        decoder.thread_type = "AUTO"
         index = _index(path, stream.index)
         begin, end = index[0].start, index[-1].end
         times = [_midpoints(max(s.start, begin), min(s.end or end, end), count) for s in spans]
@@ -118,7 +122,6 @@ def _shown_at(
     times: Sequence[float],
 ) -> Iterator[VideoFrame]:
     """The frame on screen at each of the rising `times`, at any frame rate."""
-    stream.thread_type = "AUTO"
     shown = [_latest(index, time) or index[0] for time in times]
     decoded = decode(path, _packets(media, stream, index, shown))
     frames = (frame for frame in decoded if frame.time is not None)

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from unifast.data.conversation import Utterance
-from unifast.data.errors import InputError, read_text, reading
+from unifast.data.errors import InputError, read_limited_text
 from unifast.data.transcripts.cue import Cue
 from unifast.data.transcripts.dialogue import parse_dialogue
 from unifast.data.transcripts.subtitles import parse_srt, parse_vtt
 from unifast.data.transcripts.whisper_json import parse_whisper_json
-
-MOST_MEGABYTES = 50
 
 # Those that say most about speakers and times come first.
 PARSERS: dict[str, Callable[[str, str], list[Cue]]] = {
@@ -24,10 +22,7 @@ PARSERS: dict[str, Callable[[str, str], list[Cue]]] = {
 def read_transcript(path: Path) -> list[Utterance]:
     if path.suffix.lower() not in PARSERS:
         raise InputError(f"{path}: a transcript's name must end in one of {', '.join(PARSERS)}")
-    with reading(path):
-        if path.stat().st_size > MOST_MEGABYTES * 1e6:
-            raise InputError(f"{path}: a transcript may have {MOST_MEGABYTES} MB at most")
-    return parse_transcript(read_text(path), path.suffix.lower(), str(path))
+    return parse_transcript(read_limited_text(path), path.suffix.lower(), str(path))
 
 
 def parse_transcript(text: str, suffix: str, source: str) -> list[Utterance]:

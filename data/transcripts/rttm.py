@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from unifast.data.errors import InputError, read_text, some
+from unifast.data.errors import InputError, read_limited_text, some
 from unifast.data.tables import Row
 
 _FIELDS = ("type", "file", "channel", "start", "duration", "spelling", "subtype", "speaker")
@@ -25,7 +25,7 @@ class SpeakerTurns:
     def read(cls, path: Path, recording: str) -> Self:
         """The turns of the file's only recording, or else of the one with that name."""
         files: defaultdict[str, list[Row]] = defaultdict(list)
-        for number, line in enumerate(read_text(path).split("\n"), start=1):
+        for number, line in enumerate(read_limited_text(path).split("\n"), start=1):
             row = Row(f"{path}, line {number}", dict(zip(_FIELDS, line.split(), strict=False)))
             if (row.get("type") or "").upper() == "SPEAKER":
                 if not row.get("speaker"):

@@ -10,7 +10,7 @@ import webvtt
 from webvtt.errors import MalformedFileError
 
 from unifast.data.errors import InputError
-from unifast.data.transcripts.cue import Cue, with_named_speakers
+from unifast.data.transcripts.cue import Cue, one_line, with_named_speakers
 
 TIMING = re.compile(r"\s*\d+:[\d:.,]+\s*[-–—]+>")
 _POSITION = re.compile(r"\{\\an?\d+\}")  # SRT borrows this from SubStation
@@ -37,7 +37,7 @@ def _cues(text: str, source: str, kind: str, header: str) -> Iterator[Cue]:
         place = f"{source}, line {first + 1}"
         # YouTube begins a cue with a line of one space, which must not end it.
         block = [lines[first].strip(), *dropwhile(str.isspace, lines[first + 1 : following])]
-        block = [_LESS_THAN.sub("&lt;", line.strip()) for line in block]
+        block = [_LESS_THAN.sub("&lt;", one_line(line)) for line in block]
         if following < len(lines) and block[-1].isdecimal():
             block.pop()  # the next cue's number
         if not any(block[1:]):

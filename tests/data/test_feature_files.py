@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from unifast import InputError
+from unifast.data import array_files
 from unifast.data.feature_files import read_feature_file
 
 
@@ -28,6 +29,13 @@ def test_faults_name_the_file(tmp_path, arrays, message):
     np.savez(tmp_path / "f.npz", **arrays)
     with pytest.raises(InputError, match=rf"f\.npz: .*{message}"):
         read_feature_file(tmp_path / "f.npz", ["a", "b"])
+
+
+def test_an_archive_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(array_files, "MOST_GIGABYTES", 0.001)
+    np.savez_compressed(tmp_path / "a.npz", ids=["a"], values=np.zeros((1, 200_000)))
+    with pytest.raises(InputError, match="GB at most"):
+        read_feature_file(tmp_path / "a.npz", ["a"])
 
 
 def test_a_file_that_is_no_archive(tmp_path):

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from unifast.data import transcripts
 from unifast.data.errors import InputError
 from unifast.data.transcripts import read_transcript
 
@@ -41,6 +40,10 @@ def test_every_format_gives_the_same_turns(read, name):
     assert read(name.upper(), "\ufeff" + FORMS[name].replace("\n", "\r\n")) == TURNS
 
 
+def test_a_no_break_space_in_a_voice_tag_is_a_space(read):
+    assert read("a.vtt", FORMS["teams.vtt"].replace("<v ", "<v\xa0")) == TURNS
+
+
 def test_a_bare_list_of_segments_has_unknown_speakers(read):
     assert read("a.json", '[{"start": 0, "end": 1, "text": " Hi: there"}]') == [
         (None, 0, 1, "Hi: there")
@@ -58,6 +61,7 @@ def test_a_bare_list_of_segments_has_unknown_speakers(read):
             "Ann: One\ntwo\nthree.\nBo: Four\nfive.",
             [("Ann", "One two three."), ("Bo", "Four five.")],
         ),
+        ("Interview 3\n\nAnn: Hi.\nBo: No.", [("Ann", "Hi."), ("Bo", "No.")]),
         ("At 10:30.\nSee https://a.test", [(None, "At 10:30."), (None, "See https://a.test")]),
         ("Hi.\nListen: no.\nBye.", [(None, "Hi."), (None, "Listen: no."), (None, "Bye.")]),
     ],
@@ -79,6 +83,7 @@ def test_plain_lines_name_their_speakers(read, text, turns):
         ("a.srt", FORMS["unsorted.srt"].encode("utf-16"), "not UTF-8"),
         ("a.txt", "Ann: hi".encode("utf-16-le"), "not UTF-8"),
         ("a.txt", FORMS["unsorted.srt"], "line 3: has a subtitle's times"),
+        ("a.txt", "Speaker\tText\nAnn\tHi.", "line 1: has a table's header"),
         ("a.txt", "Ann:\nBo:", "holds no words"),
         ("a.json", FORMS["whisperx.json"][:50], "not Whisper's JSON.*EOF"),
         ("a.json", '{"segments": [{"start": 0, "text": "a"}]}', r"segments\[0\].end: Field req"),
@@ -90,10 +95,11 @@ def test_a_fault_is_named_with_its_place(read, name, content, message):
         read(name, content)
 
 
-def test_a_transcript_over_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(transcripts, "MOST_MEGABYTES", 0.001)
-    with pytest.raises(InputError, match="MB at most"):
-        read("a.txt", "Ann: hi\n" * 200)
+def test_a_transcript_over_a_limit_is_refused(read):
+    with pytest.raises(InputError, match="100 MB at most"):
+        read("a.txt", "a" * 100_000_001)
+    with pytest.raises(InputError, match="1,000,000 lines at most"):
+        read("a.txt", "a\n" * 1_000_001)
 
 
 def test_a_real_teams_export(real_data):
