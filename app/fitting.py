@@ -1,6 +1,7 @@
 """Fitting one head to one fold with Lightning, resuming where a checkpoint exists."""
 
 import logging
+import signal
 import sys
 import warnings
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.pytorch.plugins.io import TorchCheckpointIO
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from unifast.app.files import write_whole
 from unifast.app.settings import Settings
@@ -90,7 +92,7 @@ def fit(
         module.load_state_dict(torch.load(resume_from, "cpu", weights_only=True)["state_dict"])
         log.info("Resuming after epoch %d.", module.epochs_done)
     if not module.is_finished:
-        with _without_advice():
+        with _without_advice(), _failing_if_terminated():
             trainer = _trainer(settings, [_EachEpoch(checkpoint)] if checkpoint else [])
             trainer.fit(module, datamodule=data, ckpt_path=resume_from, weights_only=True)
     module.cpu()
@@ -145,6 +147,15 @@ class _AtomicCheckpoints(TorchCheckpointIO):
         buffer = BytesIO()
         torch.save(checkpoint, buffer)
         write_whole(Path(path), buffer.getvalue())
+
+
+@contextmanager
+def _failing_if_terminated() -> Iterator[None]:
+    """Lightning's own exit on SIGTERM has the status 0, which a script would take for success."""
+    try:
+        yield
+    except SIGTERMException:
+        sys.exit(128 + signal.SIGTERM)
 
 
 @contextmanager

@@ -80,6 +80,6 @@ def workspace(run: Path, *inputs: object) -> Path:
 def publish(work: Path, run: Path) -> None:
     """Move `work/results` into `run`. Until now, a run that it replaces has stayed whole."""
     (run / METRICS).unlink(missing_ok=True)
-    for file in sorted((work / "results").iterdir(), key=lambda file: file.name == METRICS):
+    for file in sorted((work / "results").glob("[!.]*"), key=lambda file: file.name == METRICS):
         file.replace(run / file.name)
     shutil.rmtree(run / _UNFINISHED)

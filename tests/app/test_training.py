@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -130,6 +131,15 @@ def test_an_interrupted_run_resumes_to_the_same_result(toy, quick, monkeypatch):
     assert epochs == [0, 1, 2, 3, 3, 4, 5]
 
 
+def test_a_terminated_run_does_not_exit_as_a_success(toy, quick, monkeypatch):
+    monkeypatch.setattr(
+        EmotionModule, "on_train_epoch_start", lambda _: signal.raise_signal(signal.SIGTERM)
+    )
+    with pytest.raises(SystemExit) as stop:
+        toy.train(quick)
+    assert stop.value.code == 143
+
+
 def test_training_stops_when_validation_stops_improving(toy, quick):
     for row in range(120, 160):
         next_label(toy, row)
@@ -191,6 +201,16 @@ def test_a_held_out_label_that_training_lacks_is_an_error(toy, quick):
     toy.rows[170]["label"] = "gald"
     with pytest.raises(InputError, match="line 172: unknown label 'gald'"):
         toy.train(quick)
+
+
+def test_a_label_that_may_mean_missing_is_a_class_only_if_listed(toy, quick):
+    toy.rows[3]["label"] = "NA"
+    manifest, files = toy.write()
+    with pytest.raises(InputError, match="line 5: the label 'na' may be a class or a missing"):
+        prepare(manifest, quick, files)
+    assert (
+        "na" in prepare(manifest, quick.changed({"data.labels": [*toy.names, "NA"]}), files).labels
+    )
 
 
 def test_unreadable_clips_are_listed_and_all_unreadable_is_an_error(synthetic, quick, tmp_path):
