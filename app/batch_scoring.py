@@ -1,15 +1,22 @@
-"""Scoring many inputs, so that a bad one costs only itself."""
+"""Scoring many inputs: short ones share the encoders' batches, and a bad one costs only itself."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from tqdm import tqdm
 
 from unifast.app.inference import Scorer
 from unifast.app.inputs import Input
+from unifast.app.reading import FeatureFiles, Reading
 from unifast.app.results import Scores
 from unifast.data.errors import InputError
+from unifast.models.encoders.extraction import Known
 
 log = logging.getLogger(__name__)
+
+_GROUP = 256  # utterances; enough to fill batches of like lengths
 
 
 def score_each(
@@ -17,19 +24,40 @@ def score_each(
     inputs: Sequence[Input],
     *,
     channels: bool = False,
-    features: Mapping[str, str | Path] | None = None,
+    features: FeatureFiles = None,
 ) -> tuple[Scores | None, int]:
     """The scores of the good inputs, if any, and the number of bad ones, which are logged."""
+
+    def readings() -> Iterator[Reading]:
+        for one in tqdm(inputs, unit="file", delay=5, mininterval=5, disable=len(inputs) < 2):
+            with _logged():
+                yield scorer.reader.read(one, channels=channels, features=features)
+
     scored: dict[Path, Scores] = {}
-    for one in inputs:
-        try:
-            scored[one.path] = scorer.score(
-                one.path,
-                transcript=one.transcript,
-                rttm=one.rttm,
-                channels=channels,
-                features=features,
-            )
-        except InputError as error:
-            log.error("error: %s", error)
+    for group in _groups(readings()):
+        known: Known = {}
+        if len(group) > 1:
+            with suppress(InputError):  # it comes again below, for the inputs that it concerns
+                scorer.encode_ahead([turn for one in group for turn in one.utterances], known)
+        for reading in group:
+            with _logged():
+                scored[reading.path] = scorer.score_reading(reading, known)
     return Scores.joined(scored) if scored else None, len(inputs) - len(scored)
+
+
+def _groups(readings: Iterable[Reading]) -> Iterator[list[Reading]]:
+    group, count = [], 0
+    for reading in readings:
+        group.append(reading)
+        if (count := count + len(reading.utterances)) >= _GROUP:
+            yield group
+            group, count = [], 0
+    yield group
+
+
+@contextmanager
+def _logged() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        log.error("error: %s", error)

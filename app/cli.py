@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -33,6 +35,9 @@ app.add_typer(analyze, name="analyze")
 def main() -> None:
     # OpenMP's busy waiting is ruinous as soon as two programs share the cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # The collector would walk torch's and transformers' objects again and again as they load.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale may lack some users' letters
     log = logging.getLogger("unifast")
@@ -42,6 +47,8 @@ def main() -> None:
         app()
     except InputError as error:
         sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: out of memory; use a smaller input or a larger machine")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}")

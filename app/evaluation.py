@@ -51,7 +51,7 @@ def evaluate(
     rows = np.sort(np.concatenate(list(parts.values())))
     tested = corpus.only(rows)
     label = label_numbers(tested, scorer.card.labels)
-    turns, notes = scorer.read(tested, used, FeatureCache())
+    turns, notes = scorer.turns_of(tested, used, FeatureCache())
     turns = replace(turns, label=label)
     if not data:
         turns = simulate(turns, rows, "test", settings.simulate, settings.seed)

@@ -9,7 +9,7 @@ from unifast.data.cache import FeatureCache
 from unifast.data.conversation import Corpus, Features, Modality
 from unifast.data.errors import InputError
 from unifast.models.encoders import AnyEncoder
-from unifast.models.encoders.extraction import extract
+from unifast.models.encoders.extraction import Known, extract
 
 _LISTED = 10
 
@@ -44,13 +44,14 @@ def encode(
     modalities: Iterable[Modality],
     encoders: Mapping[Modality, AnyEncoder],
     cache: FeatureCache | None,
+    known: Known | None = None,
 ) -> Encoded:
     """Those of `modalities` that have an encoder or come ready-made."""
     features: dict[Modality, Features] = {}
     unreadable = []
     for name in modalities:
         if name in encoders:
-            extraction = extract(encoders[name], corpus.utterances, cache)
+            extraction = extract(encoders[name], corpus.utterances, cache, known)
             features[name] = extraction.features
             unreadable += [
                 {"id": utterance, "modality": name, "cause": cause}

@@ -7,21 +7,17 @@ from pathlib import Path
 from typing import Self
 
 from unifast.app.features import absent, encode
-from unifast.app.inputs import is_corpus, is_transcript, read_utterances, refuse_unscorable
-from unifast.app.recordings import add_speakers, align, find_utterances
+from unifast.app.inputs import Input
+from unifast.app.reading import FeatureFiles, Reader, Reading
 from unifast.app.results import ScoredUtterance, Scores
 from unifast.app.starter import STARTER
 from unifast.data.cache import FeatureCache
-from unifast.data.conversation import Conversation, Corpus, Modality, Utterance
-from unifast.data.corpora import read_corpus
+from unifast.data.conversation import Corpus, Modality, Utterance
 from unifast.data.errors import InputError, some
-from unifast.data.feature_files import with_feature_files
-from unifast.data.media.recording import Recording
-from unifast.data.settings import DataSettings
-from unifast.data.transcripts.rttm import SpeakerTurns
 from unifast.data.turns import Turns
 from unifast.models.encoders import ENCODERS, AnyEncoder
 from unifast.models.encoders.base import Backend
+from unifast.models.encoders.extraction import Known, extract
 from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.exported.contents import SPEECH_DETECTOR, is_exported
 from unifast.models.exported.runtime import OnnxBackend, load_exported
@@ -32,7 +28,6 @@ from unifast.models.speech.transcription import Transcriber, Whisper
 
 log = logging.getLogger(__name__)
 
-_EVERY_TURN = DataSettings(iemocap_context="all")
 _NO_FACE_BRANCH = "This model has no face branch, so the picture was not used."
 
 
@@ -49,8 +44,7 @@ class Scorer:
         self.model = model
         self.card = model.card
         self._backend = backend
-        self.transcriber = transcriber
-        self._speech_detector = speech_detector
+        self.reader = Reader(self.card.encoded, transcriber, speech_detector)
         self._encoders: dict[Modality, AnyEncoder] = {}
 
     @classmethod
@@ -85,57 +79,30 @@ class Scorer:
         transcript: str | Path | None = None,
         rttm: str | Path | None = None,
         channels: bool = False,
-        features: Mapping[str, str | Path] | None = None,
+        features: FeatureFiles = None,
     ) -> Scores:
         """Score a recording, a transcript, a manifest or a corpus.
 
         Speakers that no transcript names come from `rttm` or, with `channels`, from the two sides
         of a stereo recording. `features` names a file for each external modality.
         """
-        path = Path(path)
-        is_recording = not (is_corpus(path) or is_transcript(path))
-        if not is_recording and (transcript or channels):
-            option = "--transcript" if transcript else "--channels"
-            raise InputError(f"{path}: is not a recording, so it takes no {option}")
-        if is_corpus(path):
-            if rttm:
-                raise InputError(f"{path}: names its own speakers, so it takes no --rttm")
-            return self.score_corpus(read_corpus(path, _EVERY_TURN, features))
+        one = Input(Path(path), *(Path(file) if file else None for file in (transcript, rttm)))
+        return self.score_reading(self.reader.read(one, channels=channels, features=features))
 
-        speakers = SpeakerTurns.read(Path(rttm), path.stem) if rttm else None
-        if is_recording:
-            refuse_unscorable(path)
-            turns, notes = self._listen(Recording.probe(path), transcript, channels)
-        else:
-            turns, notes = read_utterances(path), []
-        if speakers and turns:
-            turns = add_speakers(turns, speakers)
-        _warn(path, notes)
-        scores = self.score_conversation(turns, path, features)
-        return replace(scores, notes=[*notes, *scores.notes])
-
-    def score_conversation(
-        self,
-        turns: Sequence[Utterance],
-        source: Path,
-        features: Mapping[str, str | Path] | None = None,
-    ) -> Scores:
-        """Score turns in spoken order. They are named after `source`, which is not opened."""
-        if not turns:
-            return Scores(list(self.card.labels), [], [])
-        name = source.stem.encode(errors="replace").decode()
-        named = (replace(turn, id=f"{name}-{number}") for number, turn in enumerate(turns, start=1))
-        corpus = Corpus("conversation", source, (Conversation(name, tuple(named)),))
-        return self.score_corpus(with_feature_files(corpus, features or {}))
-
-    def score_corpus(self, corpus: Corpus) -> Scores:
-        turns, notes = self.read(corpus, self.card.widths)
+    def score_reading(self, reading: Reading, known: Known | None = None) -> Scores:
+        _warn(reading.path, reading.notes)
+        if (corpus := reading.corpus) is None:
+            return Scores(list(self.card.labels), [], [*reading.notes])
+        turns, notes = self.turns_of(corpus, self.card.widths, known=known)
         if "visual" not in self.card.widths and any(turn.video for turn in corpus.utterances):
             notes.append(_NO_FACE_BRANCH)
             _warn(corpus.path, [_NO_FACE_BRANCH])
-
         together = self._probabilities(turns)
-        alone = {name: self._probabilities(turns.keeping([name])) for name in turns.features}
+        found = [name for name in turns.features if turns.keeping([name]).usable.any()]
+        alone = {
+            name: self._probabilities(turns.keeping([name])) if len(found) > 1 else together
+            for name in found
+        }
         spoken = ((talk, turn) for talk in corpus.conversations for turn in talk.utterances)
         utterances = [
             ScoredUtterance.of(
@@ -146,20 +113,24 @@ class Scorer:
             )
             for row, (talk, turn) in enumerate(spoken)
         ]
-        return Scores(list(self.card.labels), utterances, notes)
+        return Scores(list(self.card.labels), utterances, [*reading.notes, *notes])
 
-    def read(
-        self, corpus: Corpus, modalities: Collection[Modality], cache: FeatureCache | None = None
+    def encode_ahead(self, utterances: Sequence[Utterance], known: Known) -> None:
+        """Add their features to `known`, which later calls then draw on."""
+        for encoder in self._encoders_for(utterances, self.card.encoded).values():
+            extract(encoder, utterances, known=known)
+
+    def turns_of(
+        self,
+        corpus: Corpus,
+        modalities: Collection[Modality],
+        cache: FeatureCache | None = None,
+        known: Known | None = None,
     ) -> tuple[Turns, list[str]]:
         """The corpus as the model's input, with only `modalities`, and notes on what is lacking."""
         self._check_ready_made(corpus)
-        encoders = {
-            name: self.encoder(name)
-            for name in modalities
-            if name not in self.card.external
-            and any(turn.source(name) for turn in corpus.utterances)
-        }
-        encoded = encode(corpus, modalities, encoders, cache)
+        encoders = self._encoders_for(corpus.utterances, modalities)
+        encoded = encode(corpus, modalities, encoders, cache, known)
         encoded.refuse_unreadable_modality()
 
         needed = [
@@ -195,24 +166,14 @@ class Scorer:
         for name in self.card.encoded:
             self.encoder(name).load()
 
-    def _listen(
-        self, recording: Recording, transcript: str | Path | None, channels: bool
-    ) -> tuple[list[Utterance], list[str]]:
-        if channels and recording.channels != 2:
-            raise InputError(
-                f"{recording.path}: --channels needs two channels, and it has {recording.channels}"
-            )
-        if transcript:
-            return align(recording, read_utterances(Path(transcript)), by_channel=channels)
-        if not recording.sound_end and "visual" not in self.card.encoded:
-            raise InputError(
-                f"{recording.path}: has no sound, and this model has no face branch; "
-                "give the words with --transcript"
-            )
-        transcriber = self.transcriber if "text" in self.card.encoded else None
-        return find_utterances(
-            recording, transcriber, by_channel=channels, detector=self._speech_detector
-        )
+    def _encoders_for(
+        self, utterances: Sequence[Utterance], modalities: Collection[Modality]
+    ) -> dict[Modality, AnyEncoder]:
+        return {
+            name: self.encoder(name)
+            for name in self.card.encoded
+            if name in modalities and any(turn.source(name) for turn in utterances)
+        }
 
     def _probabilities(self, turns: Turns) -> list[dict[str, float]]:
         """Each turn's, by label; empty where it has no modality."""

@@ -47,7 +47,9 @@ def check_parity(original: Scorer, exported: Scorer, contents: Contents) -> dict
     }
     if contents.whisper:
         (sound,) = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 0, _HEARD_SECONDS)])
-        heard = [[word.text for word in one.transcriber(sound)] for one in (original, exported)]
+        heard = [
+            [word.text for word in one.reader.transcriber(sound)] for one in (original, exported)
+        ]
         found["transcript"] = 1 - SequenceMatcher(None, heard[0], heard[1]).ratio()
 
     for name, difference in found.items():

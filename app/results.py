@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,11 +12,8 @@ Probabilities = dict[str, float]  # by label
 
 
 @dataclass(frozen=True)
-class ScoredUtterance:
-    """`emotion`, `confidence` and `probabilities` are empty where no modality was usable.
-
-    `by_modality` holds what the model says of each modality alone.
-    """
+class ScoredTurn:
+    """`emotion`, `confidence` and `probabilities` are empty where no modality was usable."""
 
     conversation: str
     id: str
@@ -28,6 +25,15 @@ class ScoredUtterance:
     emotion: str | None
     confidence: float | None
     probabilities: Probabilities
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ScoredTurn.__annotations__}
+
+
+@dataclass(frozen=True)
+class ScoredUtterance(ScoredTurn):
+    """What files and the API hold of a turn, and what the model says of each modality alone."""
+
     by_modality: dict[str, Probabilities] = field(default_factory=dict)
 
     @classmethod
@@ -51,9 +57,6 @@ class ScoredUtterance:
             probabilities=probabilities,
             by_modality=by_modality,
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "by_modality"}
 
 
 @dataclass(frozen=True)

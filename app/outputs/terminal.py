@@ -1,19 +1,22 @@
-"""Scores as a table."""
+"""Scores as a table. It is laid out here, as rich's own takes a second for each thousand rows."""
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import shutil
+import sys
+from textwrap import wrap
+
+from rich.cells import cell_len
 
 from unifast.app.outputs.wording import MODALITY_NAMES, clock
 from unifast.app.results import Scores
 
-_CONTROLS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], " ")
-_UNBROKEN = {"time", "emotion", "p", "from"}
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+_WIDEST = 40  # a longer cell pushes on the rest of its own row, and widens no other
+_LEAST_ROOM = 20  # to wrap text in
+_GAP = "  "
 
 
 def print_table(scores: Scores) -> None:
-    """Columns that are empty throughout are left out."""
+    """Columns that are empty throughout are left out. Text is wrapped only on a terminal."""
     rows = [
         {
             "id": turn.id,
@@ -31,15 +34,21 @@ def print_table(scores: Scores) -> None:
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
     if len(scores.conversations) == 1 and all(row["time"] for row in rows):
         columns.remove("id")
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for name in columns:
-        table.add_column(name, overflow="fold", no_wrap=name in _UNBROKEN)
-    console = Console()
-    for row in rows:
-        table.add_row(*(_cell(row[name] or "", console.encoding) for name in columns))
-    console.print(table)
+
+    table = [columns, *([_shown(row[name] or "") for name in columns] for row in rows)]
+    widths = [min(max(map(cell_len, cells)), _WIDEST) for cells in zip(*table, strict=True)][:-1]
+    indent = sum(widths) + len(_GAP) * len(widths)
+    room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else 0
+    lines = []
+    for *cells, last in table:
+        padded = (cell + " " * (n - cell_len(cell)) for cell, n in zip(cells, widths, strict=True))
+        if _LEAST_ROOM <= room < len(last):
+            last = ("\n" + " " * indent).join(wrap(last, room))
+        lines.append(_GAP.join([*padded, last]).rstrip())
+    print("\n".join(lines))
 
 
-def _cell(content: object, encoding: str) -> Text:
+def _shown(content: object) -> str:
     """Text from a file, without what would steer the terminal or what it cannot show."""
-    return Text(str(content).translate(_CONTROLS).encode(encoding, "replace").decode(encoding))
+    encoding = sys.stdout.encoding or "utf-8"
+    return str(content).translate(_CONTROLS).encode(encoding, "replace").decode(encoding)

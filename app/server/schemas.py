@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from unifast.app.results import ScoredTurn
+
 
 class Limits(BaseModel):
     """Past one of these, the answer is 413, or 429 for `waiting`."""
@@ -28,19 +30,6 @@ class Dialogue(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     utterances: Annotated[list[Turn], Field(min_length=1)]
-
-
-class ScoredTurn(BaseModel):
-    conversation: str
-    id: str
-    speaker: str | None
-    start: float | None
-    end: float | None
-    text: str | None
-    modalities: list[str]
-    emotion: str | None
-    confidence: float | None
-    probabilities: dict[str, float]
 
 
 class Answer(BaseModel):

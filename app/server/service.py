@@ -14,6 +14,7 @@ from fastapi import HTTPException, UploadFile
 
 from unifast.app.inference import Scorer
 from unifast.app.inputs import is_corpus, is_transcript
+from unifast.app.reading import Reading
 from unifast.app.results import Scores
 from unifast.app.server.schemas import Dialogue, Limits
 from unifast.data.conversation import Utterance
@@ -39,7 +40,7 @@ class Service:
         ]
         self._check(turns)
         try:
-            return await _on(self._text, lambda: self.scorer.score_conversation(turns, _REQUEST))
+            return await _on(self._text, lambda: self._score(_REQUEST, turns))
         except InputError as error:
             raise HTTPException(422, str(error)) from error
 
@@ -74,14 +75,20 @@ class Service:
         if not recording:
             if not words:
                 raise InputError("send a file as `media`, as `transcript`, or both")
-            return self._text, lambda: self.scorer.score_conversation(turns, words)
+            return self._text, lambda: self._score(words, turns)
 
         if is_corpus(recording) or is_transcript(recording):
             raise InputError(f"media: {recording} is not a recording")
         heard = sum((turn.end or 0) - (turn.start or 0) for turn in turns)
-        if max(Recording.probe(recording).length, heard / _MOST_OVERLAP) > self.limits.seconds:
+        probed = Recording.probe(recording)
+        if max(probed.length, heard / _MOST_OVERLAP) > self.limits.seconds:
             raise _past_limit("media", self.limits.seconds, "seconds")
-        return self._media, lambda: self.scorer.score(recording, transcript=words)
+        return self._media, lambda: self._score(
+            recording, *self.scorer.reader.listen(probed, turns)
+        )
+
+    def _score(self, path: Path, turns: Sequence[Utterance], notes: Sequence[str] = ()) -> Scores:
+        return self.scorer.score_reading(Reading.of(path, turns, notes))
 
     def _check(self, turns: Sequence[Utterance]) -> None:
         if len(turns) > self.limits.utterances:

@@ -35,7 +35,7 @@ def from_ravdess(turn):
 
 
 def report(scorer, name, corpus, modalities):
-    turns, _ = scorer.read(corpus, modalities, FeatureCache())
+    turns, _ = scorer.turns_of(corpus, modalities, FeatureCache())
     label = label_numbers(corpus, LABELS)
     given = Predictions(
         np.arange(len(label)), label, turns.present, scorer.model.probabilities(turns)

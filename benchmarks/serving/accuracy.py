@@ -41,7 +41,9 @@ def main():
         corpus, label = held_out(path, scorers["torch"].card.labels)
         results = {}
         for name, scorer in scorers.items():
-            turns, _ = scorer.read(corpus, [modality], FeatureCache() if name == "torch" else None)
+            turns, _ = scorer.turns_of(
+                corpus, [modality], FeatureCache() if name == "torch" else None
+            )
             results[name] = scorer.model.probabilities(turns)
             emotion = results[name].argmax(axis=1)
             print(

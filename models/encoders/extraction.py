@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from unifast.data.arrays import Floats
 from unifast.data.cache import FeatureCache, digest
-from unifast.data.conversation import Features, Span, Utterance
+from unifast.data.conversation import Features, Modality, Span, Utterance
 from unifast.data.errors import InputError
 from unifast.data.media.container import UnreadableMedia
 from unifast.models.encoders import AnyEncoder
@@ -21,6 +21,7 @@ _BATCHES_IN_POOL = 16  # sorted by length together; at most one pool is lost to 
 _NOTHING = np.empty(0, np.float32)
 
 Source = str | Span
+Known = dict[Modality, dict[Source, Floats]]  # one model's features, held in memory
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,24 @@ class Extraction:
 
 
 def extract(
-    encoder: AnyEncoder, utterances: Sequence[Utterance], cache: FeatureCache | None = None
+    encoder: AnyEncoder,
+    utterances: Sequence[Utterance],
+    cache: FeatureCache | None = None,
+    known: Known | None = None,
 ) -> Extraction:
+    """What `cache` or `known` holds is not computed, and they gain what is."""
     sources = [utterance.source(encoder.modality) for utterance in utterances]
     distinct = list(dict.fromkeys(source for source in sources if source))
     keys = _cache_keys(encoder, distinct, cache) if cache else {}
     stored = cache.get(keys.values()) if cache else {}
-    vectors = {source: stored[key] for source, key in keys.items() if key in stored}
+    vectors = {} if known is None else known.setdefault(encoder.modality, {})
+    vectors |= {source: stored[key] for source, key in keys.items() if key in stored}
 
     failures: dict[Source, str] = {}
     if pending := [source for source in distinct if source not in vectors]:
-        with _progress_bar(encoder.modality, len(distinct), len(vectors)) as progress:
+        with _progress_bar(
+            encoder.modality, len(distinct), len(distinct) - len(pending)
+        ) as progress:
             for pool in _pools(encoder.cut(pending), _BATCHES_IN_POOL * encoder.batch_length):
                 failures |= {s: str(cut) for s, cut in pool if isinstance(cut, UnreadableMedia)}
                 done = encode_pieces(encoder, {s: cut for s, cut in pool if isinstance(cut, list)})

@@ -52,8 +52,8 @@ def test_its_features_are_cached_apart_from_torchs(trained, exported):
 
 def test_it_hears_the_same_words_at_the_same_times(exported):
     (sound,) = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 12, 20)])
-    ours = Scorer.load(exported).transcriber(sound)
-    theirs = Scorer.load(whisper="openai/whisper-tiny").transcriber(sound)
+    ours = Scorer.load(exported).reader.transcriber(sound)
+    theirs = Scorer.load(whisper="openai/whisper-tiny").reader.transcriber(sound)
     assert len(ours) > 8
     assert [word.text for word in ours] == [word.text for word in theirs]
     assert np.median([abs(a.end - b.end) for a, b in zip(ours, theirs, strict=True)]) < 0.05

@@ -116,8 +116,18 @@ def test_turns_with_no_times_take_even_steps():
     assert ["width: 33.333%" in block["style"] for block in blocks] == [True] * 3
 
 
-def test_the_table_shows_markup_and_steers_no_terminal(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "200")
+def test_the_table_lines_up_and_wraps_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "64")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    print_table(scores("So many words that they need two lines.", speaker="张伟"))
+    assert capsys.readouterr().out.splitlines()[:3] == [
+        "time  speaker  emotion  p     from         text",
+        "0:00  张伟     glad     0.75  words+voice  So many words that",
+        "                                           they need two lines.",
+    ]
+
+
+def test_the_table_shows_markup_and_steers_no_terminal(capsys):
     print_table(scores(HOSTILE))
     shown = capsys.readouterr().out
     assert HOSTILE.replace("\x1b", " ") in shown

@@ -3,7 +3,10 @@ import shutil
 
 import pytest
 
+from unifast import Scorer
+from unifast.app.batch_scoring import score_each
 from unifast.app.commands.score import score
+from unifast.app.inputs import gather
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.data.errors import InputError
 
@@ -31,6 +34,18 @@ def test_a_batch_scores_the_good_files_and_names_each_bad_one(unifast, tmp_path)
         f"{folder / 'monday' / SAMPLE_RECORDING.name}: moving-day": ["text", "audio"],
         f"{folder / 'tuesday' / SAMPLE_TRANSCRIPT.name}: moving-day": ["text"],
     }
+
+
+def test_inputs_that_share_batches_score_as_they_do_alone(tmp_path):
+    (tmp_path / "cut.jsonl").write_text('{"text": "We won \\ud83d"}')
+    (tmp_path / "lost.csv").write_text("text,audio\nHello.,lost.wav")
+    inputs, scorer = gather([SAMPLE_RECORDING, SAMPLE_TRANSCRIPT, tmp_path]), Scorer.load()
+    scores, failures = score_each(scorer, inputs)
+    alone = [scorer.score(one.path, transcript=one.transcript) for one in inputs[:2]]
+    assert failures == 1
+    assert [turn.probabilities for turn in scores.utterances] == [
+        pytest.approx(turn.probabilities, abs=1e-4) for one in alone for turn in one.utterances
+    ]
 
 
 def test_a_model_that_cannot_be_had_says_how_to_give_a_folder(unifast, tmp_path, monkeypatch):

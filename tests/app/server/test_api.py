@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from unifast.app.reading import Reader
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 
 DIALOGUE = {"utterances": [{"speaker": "Ann", "text": "We won!"}, {"text": " "}]}
@@ -102,17 +103,15 @@ def test_the_key_guards_everything_but_health_and_the_page(serve):
             assert answer.status_code == status
 
 
-def test_a_busy_server_answers_health_and_text_and_refuses_past_its_queue(
-    serve, scorer, monkeypatch
-):
-    busy, release, score = threading.Event(), threading.Event(), scorer.score
+def test_a_busy_server_answers_health_and_text_and_refuses_past_its_queue(serve, monkeypatch):
+    busy, release, listen = threading.Event(), threading.Event(), Reader.listen
 
-    def held(*arguments, **options):
+    def held(*arguments):
         busy.set()
         release.wait(60)
-        return score(*arguments, **options)
+        return listen(*arguments)
 
-    monkeypatch.setattr(scorer, "score", held)
+    monkeypatch.setattr(Reader, "listen", held)
     client = serve(waiting=1)
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(client.post, "/v1/score/upload", files=BOTH)
