@@ -35,4 +35,6 @@ class Session:
 def _cores() -> int:
     if threads := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]:
         return int(threads)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    from joblib import cpu_count  # unlike the runtime's own count, it knows a container's quota
+
+    return int(cpu_count())
