@@ -76,8 +76,7 @@ class EmotionModule(LightningModule):
         fused = self.head(batch)
         loss = self.head.task_loss(fused, batch)
         if len(fused.views) > 1 and self.regulariser.weight:
-            # Being linear in the features is all that tells `cca` from `deep-cca`.
-            views = fused.projections if self.regulariser.name == "cca" else fused.views
+            views = fused.views_for(self.regulariser.name)
             loss = loss - self.regulariser.weight * self.objective(views, batch.present)
         return loss
 

@@ -1,4 +1,4 @@
-"""Putting objectives on one scale. Their raw values differ by four orders of magnitude."""
+"""Putting objectives on one scale. Their raw values differ by orders of magnitude."""
 
 from math import hypot
 
@@ -17,24 +17,25 @@ def weight_scales(
 ) -> dict[str, float]:
     """The factor that gives each method's gradient the length of UniFast-HGR's.
 
-    It is measured on the untrained head and one training batch, with no labels.
+    It is measured on the untrained head's weights and one training batch, with no labels.
     """
     train = dataset.turns[dataset.folds[0]["train"]]
     torch.manual_seed(settings.seed)
     head = build_head(train.widths, len(dataset.labels), settings.fusion)
     head.prepare(train)
     batch = next(iter(ShuffledBatches(train, settings.training.batch_size, settings.seed, 0, 1)))
-    with torch.no_grad():
-        # Not the projections that `cca` trains: from few features they are singular at first.
-        untrained = head(batch).views
+    fused = head(batch)
 
     def pull(method: Method) -> float:
-        views = [view.clone().requires_grad_() for view in untrained]
-        if len(views) < 2:
+        if len(fused.views) < 2:
             return 0.0
         torch.manual_seed(settings.seed)
-        objective(method.name, **method.options)(views, batch.present).backward()
-        return hypot(*(float(view.grad.norm()) for view in views if view.grad is not None))
+        head.zero_grad()
+        value = objective(method.name, **method.options)(
+            fused.views_for(method.name), batch.present
+        )
+        value.backward(retain_graph=True)
+        return hypot(*(float(one.grad.norm()) for one in head.parameters() if one.grad is not None))
 
     reference = pull(Method(name="unifast"))
     pulls = {name: pull(method) for name, method in methods.items()}

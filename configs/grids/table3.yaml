@@ -10,7 +10,7 @@ methods:
   cca: {name: cca}
   deep-cca: {name: deep-cca}
   soft-cca: {name: soft-cca}
-  dot: {name: dot, scale: 0.01}  # unbounded: at equal pull it runs away, and validation fails
+  dot: {name: dot}
   cosine: {name: cosine}
   soft-hgr: {name: soft-hgr}
   unifast: {name: unifast}

@@ -26,6 +26,10 @@ class Fused(NamedTuple):
     views: list[Tensor]  # what the objective correlates
     projections: list[Tensor]  # linear in the features
 
+    def views_for(self, objective: str) -> list[Tensor]:
+        """Being linear in the features is all that tells `cca` from `deep-cca`."""
+        return self.projections if objective == "cca" else self.views
+
 
 class FusionHead(nn.Module):
     def __init__(self, widths: Mapping[Modality, int], classes: int, settings: FusionSettings):

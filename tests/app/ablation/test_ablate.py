@@ -143,8 +143,8 @@ def test_objectives_get_weights_of_equal_pull(toy, quick):
     manifest, files = toy.write()
     scales = weight_scales(load_grid("table3").methods, prepare(manifest, quick, files), quick)
     assert scales["unifast"] == 1
-    assert scales["soft-cca"] < scales["soft-hgr"] < 0.3 < scales["cosine"]
-    assert scales["cca"] == scales["deep-cca"]
+    assert scales["soft-cca"] < 1 < scales["cosine"] < scales["soft-hgr"]
+    assert scales["cca"] != scales["deep-cca"]  # each is measured on the views that it trains
 
 
 def test_a_dask_cluster_gives_the_same_results(run):
