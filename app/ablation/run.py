@@ -1,18 +1,15 @@
 """`unifast ablate`: from data and a grid to a folder of tables and a report."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import joblib
 
 from unifast.app.ablation.cells import CellRunner
 from unifast.app.ablation.degraded import degraded_audio
 from unifast.app.ablation.grid import Grid
 from unifast.app.ablation.study import Study
+from unifast.app.ablation.workers import workers
 from unifast.app.dataset import prepare
 from unifast.app.files import csv_text, write_whole
 from unifast.app.fitting import check_trainable
@@ -26,8 +23,6 @@ from unifast.data.errors import InputError
 from unifast.models.encoders.torch_backend import TorchBackend
 
 log = logging.getLogger(__name__)
-
-_MOST_DEFAULT_JOBS = 8  # each holds a copy of the features, and of torch
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ def ablate(
     if not cells.is_dir() and out.is_dir() and any(out.glob("[!.]*")):
         raise InputError(f"{out}: holds other files; choose another --out")
 
-    with exclusive(out), _workers(jobs, scheduler) as job_count:
+    with exclusive(out), workers(jobs, scheduler) as job_count:
         dataset = prepare(data, settings, feature_files or {})
         if not any(dataset.turns.labelled[fold["test"]].any() for fold in dataset.folds):
             raise InputError(f"{data}: has no labelled test split to compare methods on")
@@ -83,25 +78,6 @@ def ablate(
         }.items():
             write_whole(out / name, content)
     return Ablation(results, tables, study.failures)
-
-
-@contextmanager
-def _workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
-    """Point joblib at local processes or a cluster, and give the number of jobs to ask it for."""
-    if not scheduler:
-        with joblib.parallel_config("loky", inner_max_num_threads=1):
-            yield jobs or min(joblib.cpu_count(), _MOST_DEFAULT_JOBS)
-        return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("--scheduler needs Dask: install unifast's `cluster` extra") from error
-    client: Any = Client(scheduler)  # type: ignore[no-untyped-call]
-    with client, joblib.parallel_config("dask"):
-        # Threads of one worker would share torch's random generator, and no seed would hold.
-        if max(client.nthreads().values(), default=1) > 1:
-            raise InputError(f"{scheduler}: start its workers with --nthreads 1")
-        yield jobs or -1
 
 
 def _records_csv(records: Sequence[Mapping[str, object]]) -> str:

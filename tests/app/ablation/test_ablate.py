@@ -1,5 +1,7 @@
 import csv
 import os
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -137,6 +139,20 @@ def test_a_killed_worker_fails_only_its_own_cell(run, monkeypatch):
     assert "weight 0.1, seed 0" in failure
     assert "killed" in failure
     assert len(ablation.results) == 6
+
+
+def test_workers_end_with_a_command_that_is_killed():
+    script = """
+import os, time
+from joblib import Parallel, delayed
+from unifast.app.ablation.workers import workers
+with workers(2, None) as jobs:
+    Parallel(jobs)([delayed(time.sleep)(600), delayed(os.write)(1, b"ready\\n")])
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as command:
+        assert command.stdout.readline() == b"ready\n"
+        command.kill()
+        assert command.communicate(timeout=60)[0] == b""  # the pipe closes with its last holder
 
 
 def test_objectives_get_weights_of_equal_pull(toy, quick):
