@@ -12,14 +12,18 @@ def softmax(logits: Floats) -> Floats:
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-def calibrate(logits: Floats, label: Ints) -> tuple[float, float]:
-    """The temperature with the lowest log loss on these labelled rows, and that loss."""
+def calibrate(logits: Floats, label: Ints, doubt: int | None = None) -> tuple[float, float]:
+    """The temperature with the lowest log loss on these labelled rows, and that loss.
+
+    Targets are smoothed by `doubt` rows of no class, or a few rows that are all right would ask
+    for certainty. The default is a row a class, as by Platt, and serves to compare epochs.
+    """
     from scipy.optimize import minimize_scalar
     from scipy.special import log_softmax
 
-    # Targets are smoothed as by Platt, or a few rows that are all right would ask for certainty.
     count, classes = logits.shape
-    targets = (count * np.eye(classes)[label] + 1) / (count + classes)
+    doubt = doubt or classes
+    targets = (count * np.eye(classes)[label] + doubt / classes) / (count + doubt)
 
     def loss(temperature: float) -> float:
         return float(-(targets * log_softmax(logits / np.float64(temperature), 1)).sum() / count)

@@ -14,6 +14,7 @@ from unifast.models.calibration import calibrate
 from unifast.models.fusion.base import FusionHead
 
 _FEWEST_ROWS = 20  # to fit a temperature of their own
+_DOUBT = 1  # more would leave a model with few labels far less sure than it is right
 
 
 class Ensemble(nn.Module):
@@ -43,7 +44,7 @@ class Ensemble(nn.Module):
         """A modality alone is less often right than all together, and must seem less sure."""
         self.temperatures.fill_(1)
         counts = validation.labelled & validation.usable
-        overall, _ = calibrate(self.logits(validation)[counts], validation.label[counts])
+        overall, _ = calibrate(self.logits(validation)[counts], validation.label[counts], _DOUBT)
         found = []
         for mask in product((False, True), repeat=len(self.modalities)):
             subset = validation.keeping([*compress(self.modalities, mask)])
@@ -51,5 +52,5 @@ class Ensemble(nn.Module):
             if rows.sum() < _FEWEST_ROWS:
                 found.append(overall)
             else:
-                found.append(calibrate(self.logits(subset)[rows], subset.label[rows])[0])
+                found.append(calibrate(self.logits(subset)[rows], subset.label[rows], _DOUBT)[0])
         self.temperatures.copy_(torch.tensor(found))

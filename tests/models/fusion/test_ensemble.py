@@ -55,3 +55,12 @@ def test_a_set_that_validation_lacks_gets_the_overall_temperature():
     ensemble = Ensemble([Adding(5)])
     ensemble.calibrate(replace(turns, present=turns.present & [True, False]))
     assert ensemble.temperatures.tolist() == pytest.approx([5] * 4, rel=0.2)
+
+
+def test_a_few_labels_do_not_leave_it_unsure():
+    ensemble, new, gaps = Ensemble([Adding()]), noisy_turns(2000, 99).keeping(["text"]), []
+    for seed in range(20):
+        ensemble.calibrate(noisy_turns(25, seed))
+        shares = softmax(ensemble.logits(new))
+        gaps.append(shares.max(1).mean() - (shares.argmax(1) == new.label).mean())
+    assert abs(np.mean(gaps)) < 0.04
