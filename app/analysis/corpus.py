@@ -99,7 +99,7 @@ def _encoded(
         for layer, values in zip(layers, np.hsplit(whole.values, len(layers)), strict=True):
             yield f"{title} layer {layer}", Features(values, whole.present)
     else:
-        yield title + (f" layers {', '.join(map(str, layers))}" if layers else ""), whole
+        yield title + (f" layer {'+'.join(map(str, layers))}" if layers else ""), whole
 
 
 def _labels(corpus: Corpus, name: str) -> NDArray[Any]:
