@@ -10,7 +10,7 @@ from unifast.data.transcripts.subtitles import TIMING
 
 log = logging.getLogger(__name__)
 
-_TABLE_HEADER = re.compile(r"(?:\w+ *[\t;] *)+text(?: *[\t;] *\w+)*", re.IGNORECASE)
+_CELLS = re.compile(r"\w+(?: *[\t;] *\w+)+")
 
 
 def parse_dialogue(text: str, source: str) -> list[Cue]:
@@ -18,7 +18,7 @@ def parse_dialogue(text: str, source: str) -> list[Cue]:
     lines = [Cue(f"{source}, line {n}", line) for n, line in enumerate(text.split("\n"), start=1)]
     if timing := next((line for line in lines if TIMING.match(line.text)), None):
         raise InputError(f"{timing.place}: has a subtitle's times; rename the file to .srt or .vtt")
-    if header := next((line for line in lines if _TABLE_HEADER.fullmatch(line.text)), None):
+    if header := next((line for line in lines if _is_table_header(line.text)), None):
         raise InputError(f"{header.place}: has a table's header; rename the file to .csv")
     turns: list[list[Cue]] = []
     for line in with_named_speakers(lines):
@@ -30,3 +30,7 @@ def parse_dialogue(text: str, source: str) -> list[Cue]:
         log.info("%s: took the lines above the first speaker for a title.", source)
         turns = named
     return [replace(turn[0], text=" ".join(line.text for line in turn)) for turn in turns]
+
+
+def _is_table_header(line: str) -> bool:
+    return bool(_CELLS.fullmatch(line)) and "text" in re.findall(r"\w+", line.lower())[1:]
