@@ -98,7 +98,7 @@ class Scorer:
             notes.append(_NO_FACE_BRANCH)
             _warn(corpus.path, [_NO_FACE_BRANCH])
         together = self._probabilities(turns)
-        found = [name for name in turns.features if turns.keeping([name]).usable.any()]
+        found = [name for index, name in enumerate(turns.features) if turns.present[:, index].any()]
         alone = {
             name: self._probabilities(turns.keeping([name])) if len(found) > 1 else together
             for name in found
