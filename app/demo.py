@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from unifast.app.evaluation.metrics import summary
 from unifast.app.files import csv_text, write_whole
-from unifast.app.inference import Scorer
-from unifast.app.metrics import summary
-from unifast.app.outputs.terminal import print_table
-from unifast.app.outputs.timeline import as_html
+from unifast.app.inference.outputs.terminal import print_table
+from unifast.app.inference.outputs.timeline import as_html
+from unifast.app.inference.scorer import Scorer
 from unifast.app.settings import Settings, load_settings
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.app.training import train

@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from unifast.data.cache import digest
 from unifast.data.conversation import Corpus, Split
-from unifast.data.errors import InputError, read_text
-from unifast.data.settings import Section, explain
+from unifast.data.errors import InputError
+from unifast.data.settings import Section
 
 METRICS = "metrics.json"
 PREDICTIONS = "predictions.csv"
@@ -40,12 +39,7 @@ def utterance_keys(corpus: Corpus) -> dict[str, str]:
 
 
 def read_origin(run: Path) -> Origin | None:
-    if not (path := run / ORIGIN).exists():
-        return None
-    try:
-        return Origin.model_validate_json(read_text(path))
-    except ValidationError as error:
-        raise InputError(f"{path}: {explain(error, Origin)}") from error
+    return Origin.read_json(run / ORIGIN) if (run / ORIGIN).exists() else None
 
 
 @contextmanager

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from pydantic import ValidationError
 
 from unifast import configs
+from unifast.data.corpora import read_corpus, recognise
 from unifast.data.errors import InputError, read_text
-from unifast.data.settings import DataSettings, Section, Seed, SimulationSettings, explain
+from unifast.data.settings import DataSettings, Section, Seed, SimulationSettings
 from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.settings import FusionSettings
 from unifast.models.settings import ObjectiveSettings, TrainingSettings, TuningSettings
@@ -27,13 +27,6 @@ class Settings(Section):
     fusion: FusionSettings = FusionSettings()
     objective: ObjectiveSettings = ObjectiveSettings()
     training: TrainingSettings = TrainingSettings()
-
-    @classmethod
-    def of(cls, content: object, place: str) -> Self:
-        try:
-            return cls.model_validate(content)
-        except ValidationError as error:
-            raise InputError(f"{place}: {explain(error, cls)}") from error
 
     def changed(self, changes: Mapping[str, Any], place: str = "--set") -> Self:
         """A copy with new values under dotted keys. A mapping changes only the keys it has."""
@@ -53,6 +46,14 @@ def load_settings(config: str | Path, overrides: Iterable[str] = ()) -> Settings
     path = shipped_or_own(config, CONFIGS, "config")
     settings = Settings.of(parse_yaml(read_text(path), str(path)) or {}, str(path))
     return settings.changed(parse_overrides(overrides))
+
+
+def settings_for(data: Path, config: str | Path | None, overrides: Iterable[str]) -> Settings:
+    """With no `config`, a recognised corpus gets its own."""
+    if config is None:
+        reader = recognise(data)
+        config = config_for(read_corpus(data).name if reader == "community" else reader)
+    return load_settings(config, overrides)
 
 
 def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:

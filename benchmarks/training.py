@@ -9,8 +9,8 @@ import time
 import numpy as np
 import torch
 
-from unifast.app.fitting import fit
 from unifast.app.settings import load_settings
+from unifast.app.training.fitting import fit
 from unifast.data.datamodule import ConversationDataModule
 from unifast.data.turns import Turns
 

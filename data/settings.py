@@ -1,11 +1,14 @@
 """Settings that decide which data a run sees."""
 
+import json
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from unifast.data.conversation import Modality
+from unifast.data.errors import InputError, read_text
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 RateBelowOne = Annotated[float, Field(ge=0, lt=1)]
@@ -21,8 +24,24 @@ class Section(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
+    @classmethod
+    def of(cls, content: object, place: str | Path) -> Self:
+        """`content`, checked. `place` tells a message where it was written."""
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            raise InputError(f"{place}: {_explained(error, cls)}") from error
 
-def explain(error: ValidationError, root: type[Section]) -> str:
+    @classmethod
+    def read_json(cls, path: Path) -> Self:
+        try:
+            return cls.of(json.loads(read_text(path)), path)
+        except json.JSONDecodeError as error:
+            place = f"{path}, line {error.lineno}"
+            raise InputError(f"{place}: not valid JSON ({error.msg})") from error
+
+
+def _explained(error: ValidationError, root: type[Section]) -> str:
     """The first fault in one line, with the dotted key that it concerns."""
     fault = error.errors()[0]
     key = ".".join(part for part in fault["loc"] if isinstance(part, str))

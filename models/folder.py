@@ -1,18 +1,15 @@
 """The model folder: a card in JSON, and weights in safetensors. Loading it runs no code."""
 
-import json
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
 from safetensors import SafetensorError
 
 from unifast.data.conversation import Modality
-from unifast.data.errors import InputError, read_text, reading
-from unifast.data.settings import explain
-from unifast.models.model import FORMAT, Card, Model
+from unifast.data.errors import InputError, reading
+from unifast.models.model import Card, Model
 
 if TYPE_CHECKING:
     from unifast.models.fusion.ensemble import Ensemble
@@ -51,16 +48,7 @@ def read_card(folder: Path) -> Card:
     path = folder / CARD
     if not path.is_file():
         raise InputError(f"{folder}: not a model folder, as it has no {CARD}")
-    text = read_text(path)
-    try:
-        content = json.loads(text)
-        if isinstance(content, dict) and (version := content.get("format")) != FORMAT:
-            raise InputError(f"{path}: has format {version}, and this release reads {FORMAT}")
-        return Card.model_validate(content)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from error
-    except ValidationError as error:
-        raise InputError(f"{path}: {explain(error, Card)}") from error
+    return Card.read_json(path)
 
 
 def load_model(folder: Path) -> Model:

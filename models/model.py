@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from unifast.data.arrays import Floats
 from unifast.data.conversation import Modality
@@ -35,6 +35,13 @@ class Card(Section):
     heads: Annotated[int, Field(ge=1, le=100)] = 1  # in each fold
     tuned: tuple[Modality, ...] = ()
     trained_on: dict[str, Any]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_known_format(cls, content: Any) -> Any:
+        if isinstance(content, dict) and (version := content.get("format", FORMAT)) != FORMAT:
+            raise ValueError(f"has format {version}, and this release reads {FORMAT}")
+        return content
 
     @property
     def encoded(self) -> list[Modality]:

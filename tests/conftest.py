@@ -147,6 +147,6 @@ def toy(tmp_path, write_manifest):
 @pytest.fixture(scope="session")
 def exported(once, trained):
     """`trained` as ONNX, with the smallest Whisper. Read it only."""
-    from unifast.app.export import export
+    from unifast.app.export.run import export
 
     return once("exported", lambda out: export(trained, out, whisper="openai/whisper-tiny"))

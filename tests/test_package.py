@@ -48,7 +48,7 @@ def test_imports_run_one_way(folder, banned):
 
 
 @pytest.mark.parametrize(
-    ("module", "heavy"), [("unifast.app.cli", "numpy"), ("unifast.app.inference", "torch")]
+    ("module", "heavy"), [("unifast.app.cli", "numpy"), ("unifast.app.inference.scorer", "torch")]
 )
 def test_start_up_loads_nothing_heavy(module, heavy):
     check = f"import sys, {module}; sys.exit({heavy!r} in sys.modules)"

@@ -15,10 +15,11 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from unifast.app.ablation.degraded import degraded_audio
-from unifast.app.dataset import Dataset
+from unifast.app.evaluation.conditions import Condition
 from unifast.app.files import json_text, write_whole
 from unifast.app.settings import Settings
-from unifast.app.trial import Condition, Trial
+from unifast.app.training.dataset import Dataset
+from unifast.app.training.trial import Trial
 from unifast.data.arrays import Floats
 from unifast.data.cache import digest
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from unifast.app.dataset import Dataset
-from unifast.app.trial import Condition
+from unifast.app.evaluation.conditions import Condition
+from unifast.app.training.dataset import Dataset
 from unifast.data.arrays import Floats
 from unifast.data.cache import FeatureCache
 from unifast.data.turns import Turns
+from unifast.models.encoders.audio import DegradedAudioEncoder
 from unifast.models.encoders.base import Backend
-from unifast.models.encoders.degraded import DegradedAudioEncoder
 from unifast.models.encoders.extraction import extract
 
 

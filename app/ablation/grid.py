@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from unifast.app.dataset import Dataset
+from unifast.app.evaluation.conditions import Condition
 from unifast.app.reports.comparisons import BASELINE
 from unifast.app.settings import CONFIGS, Settings, parse_yaml, shipped_or_own
-from unifast.app.trial import Condition
+from unifast.app.training.dataset import Dataset
 from unifast.data.errors import InputError, read_text
-from unifast.data.settings import Section, SimulationSettings, explain
-from unifast.models.encoders.degraded import Degradation
+from unifast.data.media.augmentation import Degradation
+from unifast.data.settings import Section, SimulationSettings
 from unifast.models.settings import ObjectiveSettings
 
 GRIDS = CONFIGS / "grids"
@@ -66,10 +66,7 @@ class Grid(Section):
 
 def load_grid(name: str | Path) -> Grid:
     path = shipped_or_own(name, GRIDS, "grid")
-    try:
-        return Grid.model_validate(parse_yaml(read_text(path), str(path)))
-    except ValidationError as error:
-        raise InputError(f"{path}: {explain(error, Grid)}") from error
+    return Grid.of(parse_yaml(read_text(path), str(path)), path)
 
 
 def grid_settings(grid: Grid, config: Settings, overrides: Mapping[str, Any]) -> Settings:

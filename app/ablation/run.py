@@ -10,15 +10,15 @@ from unifast.app.ablation.degraded import degraded_audio
 from unifast.app.ablation.grid import Grid
 from unifast.app.ablation.study import Study
 from unifast.app.ablation.workers import workers
-from unifast.app.dataset import prepare
 from unifast.app.files import csv_text, write_whole
-from unifast.app.fitting import check_trainable
 from unifast.app.reports.comparisons import comparison_tables
 from unifast.app.reports.page import render_report
 from unifast.app.reports.results import Result
 from unifast.app.reports.table import Table
 from unifast.app.run_folder import REPORT, exclusive
 from unifast.app.settings import Settings
+from unifast.app.training.dataset import prepare
+from unifast.app.training.fitting import check_trainable
 from unifast.data.errors import InputError
 from unifast.models.encoders.torch_backend import TorchBackend
 

@@ -5,8 +5,8 @@ from math import hypot
 import torch
 
 from unifast.app.ablation.grid import Method
-from unifast.app.dataset import Dataset
 from unifast.app.settings import Settings
+from unifast.app.training.dataset import Dataset
 from unifast.data.datamodule import ShuffledBatches
 from unifast.models.fusion.heads import build_head
 from unifast.models.objectives import objective

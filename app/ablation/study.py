@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from unifast.app.ablation.cells import Cell, CellRunner, Outcome
 from unifast.app.ablation.grid import Grid
 from unifast.app.ablation.scale import weight_scales
+from unifast.app.evaluation.conditions import Condition
 from unifast.app.reports.comparisons import BASELINE
 from unifast.app.reports.results import Result
 from unifast.app.settings import Settings
-from unifast.app.trial import Condition
 from unifast.data.settings import SimulationSettings
 from unifast.models.settings import ObjectiveSettings
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unifast.app.analysis.views import Views
-from unifast.app.features import encode
 from unifast.app.settings import Settings
 from unifast.data.array_files import read_array_file
 from unifast.data.cache import FeatureCache
@@ -19,6 +18,7 @@ from unifast.data.errors import InputError
 from unifast.data.splits import make_folds
 from unifast.models.analysis.checks import as_classes
 from unifast.models.encoders import ENCODERS
+from unifast.models.encoders.features import encode
 from unifast.models.encoders.hub import depth_of, pinned
 from unifast.models.encoders.settings import PROSODY
 from unifast.models.encoders.torch_backend import TorchBackend

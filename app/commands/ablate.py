@@ -32,9 +32,8 @@ def ablate(
     """Compare objectives under missing modalities, hidden labels and noise."""
     from unifast.app.ablation import run
     from unifast.app.ablation.grid import grid_settings, load_grid
-    from unifast.app.dataset import settings_for
     from unifast.app.run_folder import REPORT
-    from unifast.app.settings import parse_overrides
+    from unifast.app.settings import parse_overrides, settings_for
 
     plan = load_grid(grid)
     settings = grid_settings(plan, settings_for(data, config, ()), parse_overrides(overrides or ()))

@@ -116,7 +116,7 @@ def _read(
         raise InputError("give one corpus, which has its own split, or only .npy and .npz files")
 
     from unifast.app.analysis.corpus import views_of_corpus
-    from unifast.app.dataset import settings_for
+    from unifast.app.settings import settings_for
 
     settings, files = settings_for(inputs[0], config, overrides or ()), feature_files(features)
     tasks = ["label"] if labels is None else labels

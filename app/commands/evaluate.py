@@ -21,9 +21,9 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure a model on labelled data that it was not trained on."""
-    from unifast.app import evaluation
+    from unifast.app.evaluation import run as evaluation
+    from unifast.app.evaluation.metrics import summary
     from unifast.app.files import json_text, write_whole
-    from unifast.app.metrics import summary
 
     if out and out.suffix.lower() != ".json":
         raise InputError(f"{out}: the name must end in .json")

@@ -17,7 +17,7 @@ def export(
     language: Annotated[str, typer.Option(metavar="CODE", help="What it listens for.")] = "en",
 ) -> None:
     """Write a model as ONNX, in a folder that needs neither torch nor a network."""
-    from unifast.app import export as exporting
+    from unifast.app.export import run as exporting
     from unifast.app.starter import STARTER
     from unifast.models.speech.transcription import DEFAULT_WHISPER
 

@@ -42,12 +42,12 @@ def score(
     ] = None,
 ) -> None:
     """Give each utterance of a recording or a transcript an emotion."""
-    from unifast.app.batch_scoring import score_each
     from unifast.app.files import write_whole
-    from unifast.app.inference import Scorer
-    from unifast.app.inputs import gather
-    from unifast.app.outputs import format_for
-    from unifast.app.outputs.terminal import print_table
+    from unifast.app.inference.batch import score_each
+    from unifast.app.inference.inputs import gather
+    from unifast.app.inference.outputs import format_for
+    from unifast.app.inference.outputs.terminal import print_table
+    from unifast.app.inference.scorer import Scorer
 
     render = format_for(out) if out else None
     gathered = gather(inputs, transcript, rttm)

@@ -30,7 +30,7 @@ def serve(
 
     import uvicorn
 
-    from unifast.app.inference import Scorer
+    from unifast.app.inference.scorer import Scorer
     from unifast.app.server.api import create_app
 
     scorer = Scorer.load(model)

@@ -23,12 +23,12 @@ def train(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a finished run.")] = False,
 ) -> None:
     """Train a model. After an interruption, the same command carries on."""
-    from unifast.app.dataset import settings_for
+    from unifast.app.settings import settings_for
 
     settings, files = settings_for(data, config, overrides or ()), feature_files(features)
 
     from unifast.app import training
-    from unifast.app.metrics import summary
+    from unifast.app.evaluation.metrics import summary
 
     metrics = training.train(data, out, settings, files, overwrite=overwrite)
     for split in ("validation", "test"):

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from unifast.app.evaluation.conditions import Condition
 from unifast.app.reports.results import Result, by_method, in_best_condition
 from unifast.app.reports.statistics import BySeed, Estimate, paired_difference, spread
 from unifast.app.reports.table import Table
-from unifast.app.trial import Condition
 
 BASELINE = "none"
 

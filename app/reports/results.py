@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from unifast.app.metrics import Metrics
-from unifast.app.trial import Condition
+from unifast.app.evaluation.conditions import Condition
+from unifast.app.evaluation.metrics import Metrics
 
 _MEASURES = ("accuracy", "weighted_f1", "macro_f1", "log_loss", "calibration_error")
 _COUNTS = ("utterances", "unscored", "absent_share")

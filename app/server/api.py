@@ -12,10 +12,10 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from unifast.app.inference import Scorer
-from unifast.app.outputs import FORMATS
-from unifast.app.outputs.timeline import STYLE, timeline_html
-from unifast.app.results import Scores
+from unifast.app.inference.outputs import FORMATS
+from unifast.app.inference.outputs.timeline import STYLE, timeline_html
+from unifast.app.inference.results import Scores
+from unifast.app.inference.scorer import Scorer
 from unifast.app.server.gate import Gate
 from unifast.app.server.schemas import Answer, Dialogue, Limits, ModelInformation, Problem
 from unifast.app.server.service import Service

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from unifast.app.results import ScoredTurn
+from unifast.app.inference.results import ScoredTurn
 
 
 class Limits(BaseModel):

@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 
 from fastapi import HTTPException, UploadFile
 
-from unifast.app.inference import Scorer
-from unifast.app.inputs import is_corpus, is_transcript
-from unifast.app.reading import Reading
-from unifast.app.results import Scores
+from unifast.app.inference.inputs import is_corpus, is_transcript
+from unifast.app.inference.reader import Reading
+from unifast.app.inference.results import Scores
+from unifast.app.inference.scorer import Scorer
 from unifast.app.server.schemas import Dialogue, Limits
 from unifast.data.conversation import Utterance
 from unifast.data.errors import InputError

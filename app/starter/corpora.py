@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from unifast.app.starter.rerecording import rerecord
 from unifast.data.conversation import Conversation, Corpus, Span, Split, Utterance
 from unifast.data.corpora.cremad import CREMAD
 from unifast.data.errors import read_text
 from unifast.data.media.audio import read_sound
+from unifast.data.media.augmentation import rerecord
 from unifast.data.media.writing import write_media
 from unifast.data.settings import DataSettings
 from unifast.data.splits import make_folds

@@ -7,17 +7,17 @@ import numpy as np
 import torch
 import typer
 
-from unifast.app.features import encode
-from unifast.app.fitting import Fitted, fit
 from unifast.app.settings import Settings
 from unifast.app.starter import STARTER
 from unifast.app.starter.corpora import LABELS, read_cremad, read_goemotions, with_rerecordings
+from unifast.app.training.fitting import Fitted, fit
 from unifast.data.cache import FeatureCache
 from unifast.data.conversation import Corpus, Modality
 from unifast.data.datamodule import ConversationDataModule
 from unifast.data.splits import make_folds
 from unifast.data.turns import Turns, label_numbers
 from unifast.models.encoders import ENCODERS
+from unifast.models.encoders.features import encode
 from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.folder import save_model
 from unifast.models.fusion.ensemble import Ensemble

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from unifast import Scorer
-from unifast.app.metrics import Predictions, measure, summary
+from unifast.app.evaluation.metrics import Predictions, measure, summary
 from unifast.app.starter.corpora import LABELS, read_cremad
 from unifast.data.cache import FeatureCache
 from unifast.data.corpora import read_corpus

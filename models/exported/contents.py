@@ -3,11 +3,8 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ValidationError
-
 from unifast.data.conversation import Modality
-from unifast.data.errors import InputError, read_text
-from unifast.data.settings import Section, explain
+from unifast.data.settings import Section
 
 CONTENTS = "export.json"
 TOKENIZER = "tokenizer.json"
@@ -46,10 +43,7 @@ class Contents(Section):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        try:
-            return cls.model_validate_json(read_text(folder / CONTENTS))
-        except ValidationError as error:
-            raise InputError(f"{folder / CONTENTS}: {explain(error, cls)}") from error
+        return cls.read_json(folder / CONTENTS)
 
 
 def is_exported(folder: Path) -> bool:

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from unifast.app.inference import Scorer
+    from unifast.app.inference.scorer import Scorer
     from unifast.data.errors import InputError
     from unifast.models.analysis.ace import maximal_correlation
     from unifast.models.analysis.cca import SharedProjection
@@ -30,7 +30,7 @@ __all__ = [
 _HOMES = {
     "InputError": "unifast.data.errors",
     "OptFastHGR": "unifast.models.objectives",
-    "Scorer": "unifast.app.inference",
+    "Scorer": "unifast.app.inference.scorer",
     "UniFastHGR": "unifast.models.objectives",
     "objective": "unifast.models.objectives",
     "SharedProjection": "unifast.models.analysis.cca",

@@ -2,8 +2,7 @@ import pytest
 import yaml
 
 from unifast import InputError
-from unifast.app.dataset import settings_for
-from unifast.app.settings import CONFIGS, Settings, load_settings
+from unifast.app.settings import CONFIGS, Settings, load_settings, settings_for
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)

@@ -14,8 +14,8 @@ from unifast.app.ablation import cells
 from unifast.app.ablation.grid import GRIDS, Grid, grid_settings, load_grid
 from unifast.app.ablation.run import ablate
 from unifast.app.ablation.scale import weight_scales
-from unifast.app.dataset import prepare
-from unifast.app.fitting import check_trainable
+from unifast.app.training.dataset import prepare
+from unifast.app.training.fitting import check_trainable
 
 SMALL = {
     "seeds": 2,

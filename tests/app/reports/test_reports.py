@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 import pytest
 from scipy.stats import ttest_rel
 
+from unifast.app.evaluation.conditions import Condition
 from unifast.app.reports.comparisons import comparison_tables
 from unifast.app.reports.results import Result
 from unifast.app.reports.statistics import paired_difference
 from unifast.app.reports.table import Table
-from unifast.app.trial import Condition
 from unifast.data.settings import SimulationSettings
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from unifast.app.reading import Reader
+from unifast.app.inference.reader import Reader
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 
 DIALOGUE = {"utterances": [{"speaker": "Ann", "text": "We won!"}, {"text": " "}]}

@@ -1,0 +1,1 @@
+"""`unifast export`, and its check against torch."""

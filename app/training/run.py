@@ -1,0 +1,109 @@
+"""`unifast train`: from data to a finished run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from unifast.app import run_folder
+from unifast.app.evaluation.conditions import Condition
+from unifast.app.evaluation.metrics import Metrics, Predictions, measure
+from unifast.app.files import csv_text, json_text, write_whole
+from unifast.app.settings import Settings
+from unifast.app.training.dataset import Dataset, prepare
+from unifast.app.training.fitting import check_trainable
+from unifast.app.training.report import run_report
+from unifast.app.training.trial import Trial
+from unifast.data.conversation import SPLITS
+from unifast.data.turns import UNKNOWN
+from unifast.models.folder import save_model
+from unifast.models.model import Card
+
+
+def train(
+    data: Path,
+    run: Path,
+    settings: Settings,
+    feature_files: Mapping[str, str | Path] | None = None,
+    *,
+    overwrite: bool = False,
+) -> Metrics:
+    """Train into the folder `run`. After an interruption, the same call carries on."""
+    feature_files = feature_files or {}
+    check_trainable(settings)
+    with run_folder.exclusive(run):
+        if not overwrite:
+            run_folder.refuse_to_overwrite(run)
+        dataset = prepare(data, settings, feature_files)
+        work = run_folder.workspace(run, settings.to_yaml(), dataset.fingerprint)
+        trial = Trial.fit(dataset, settings, work)
+        as_trained = Condition("as trained", settings.simulate)
+        test = trial.predict("test", as_trained)
+        metrics = {
+            "validation": trial.measure("validation", as_trained),
+            "test": test and measure(test, dataset.labels, dataset.corpus),
+            "labels": dataset.labels,
+            "modalities": list(trial.turns.features),
+            "heads": trial.heads,
+            "unreadable": dataset.unreadable,
+            "notes": dataset.notes,
+        }
+        ensembles = [model.final for model in trial.folds]
+        save_model(work / "results", _card(trial), ensembles, trial.backend.tuned)
+        for name, content in {
+            run_folder.SETTINGS: settings.to_yaml(),
+            run_folder.ORIGIN: _origin(dataset, data, feature_files).model_dump_json(),
+            run_folder.PREDICTIONS: _predictions_csv(dataset, test),
+            run_folder.REPORT: run_report(trial, metrics),
+            run_folder.METRICS: json_text(metrics),
+        }.items():
+            write_whole(work / "results" / name, content)
+        run_folder.publish(work, run)
+    return metrics
+
+
+def _card(trial: Trial) -> Card:
+    dataset, settings = trial.dataset, trial.settings
+    widths = {name: dataset.turns.widths[name] for name in trial.turns.features}
+    return Card(
+        labels=dataset.labels,
+        widths=widths,
+        external=tuple(name for name in widths if name in dataset.corpus.features),
+        encoders=dataset.encoders,
+        fusion=settings.fusion,
+        folds=len(dataset.folds),
+        heads=settings.training.heads,
+        tuned=tuple(trial.backend.tuned),
+        trained_on={
+            "corpus": dataset.corpus.name,
+            "utterances": len(dataset.turns),
+            "objective": settings.objective.model_dump(),
+            "simulate": settings.simulate.model_dump(),
+        },
+    )
+
+
+def _origin(
+    dataset: Dataset, data: Path, feature_files: Mapping[str, str | Path]
+) -> run_folder.Origin:
+    ids = [turn.id for turn in dataset.corpus.utterances]
+    return run_folder.Origin(
+        path=data.absolute(),
+        feature_files={name: Path(file).absolute() for name, file in feature_files.items()},
+        folds=[
+            {split: [ids[row] for row in fold[split]] for split in SPLITS} for fold in dataset.folds
+        ],
+        keys=run_folder.utterance_keys(dataset.corpus),
+    )
+
+
+def _predictions_csv(dataset: Dataset, test: Predictions | None) -> str:
+    header = ["id", "label", "emotion", *(f"p_{label}" for label in dataset.labels)]
+    if test is None:
+        return csv_text(header, [])
+    utterances = [dataset.corpus.utterances[row] for row in test.rows]
+    rows = [
+        [turn.id, turn.label, *[""] * (1 + len(shares))]
+        if emotion == UNKNOWN
+        else [turn.id, turn.label, dataset.labels[emotion], *shares.round(6)]
+        for turn, emotion, shares in zip(utterances, test.emotion, test.probabilities, strict=True)
+    ]
+    return csv_text(header, rows)

@@ -1,0 +1,112 @@
+"""Heads fitted to a dataset's folds, and their scores under a condition."""
+
+import gc
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from unifast.app.evaluation.conditions import Condition
+from unifast.app.evaluation.metrics import Metrics, Predictions, measure
+from unifast.app.settings import Settings
+from unifast.app.training.dataset import Dataset
+from unifast.app.training.fitting import Fitted, fit, fitted_to
+from unifast.app.training.tuning import tune_encoders
+from unifast.data.conversation import Split
+from unifast.data.datamodule import ConversationDataModule
+from unifast.data.simulation import simulate
+from unifast.data.turns import Turns
+from unifast.models.encoders.torch_backend import TorchBackend
+from unifast.models.fusion.ensemble import Ensemble
+from unifast.models.model import of_fold, predict
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FoldModel:
+    """Only `validated` may be scored on validation. Without a refit, the two are one."""
+
+    validated: Ensemble
+    final: Ensemble
+    heads: list[dict[str, float]]  # what each saw, and when it stopped
+
+
+@dataclass(frozen=True)
+class Trial:
+    dataset: Dataset
+    turns: Turns
+    settings: Settings
+    backend: TorchBackend  # with any fine-tuned weights
+    folds: Sequence[FoldModel]
+
+    @classmethod
+    def fit(cls, dataset: Dataset, settings: Settings, checkpoints: Path | None = None) -> Self:
+        turns, settings = fitted_to(dataset.turns, dataset.folds, settings)
+        turns, backend = tune_encoders(dataset, turns, settings)
+        count, batch_size, models = len(dataset.folds), settings.training.batch_size, []
+        for index, fold in enumerate(dataset.folds):
+            if checkpoints and count > 1:
+                log.info("Fold %d of %d.", index + 1, count)
+            own = of_fold(turns, backend.tuned, index, count)
+            data = ConversationDataModule(own, fold, settings.simulate, settings.seed, batch_size)
+            folder = checkpoints and checkpoints / f"fold-{index + 1}"
+            models.append(fit_fold(data, len(dataset.labels), settings, folder))
+            gc.collect()  # the Trainers' reference cycles still hold this fold's rows
+        return cls(dataset, turns, settings, backend, models)
+
+    @property
+    def heads(self) -> list[dict[str, float]]:
+        return [head for model in self.folds for head in model.heads]
+
+    def predict(self, split: Split, condition: Condition) -> Predictions | None:
+        """That split of every fold, each by its own heads."""
+        parts, folds = [], self.dataset.folds
+        for index, (fold, model) in enumerate(zip(folds, self.folds, strict=True)):
+            if len(rows := fold[split]):
+                own = of_fold(self.turns, self.backend.tuned, index, len(folds))[rows]
+                seen = simulate(own, rows, split, condition.simulate, self.settings.seed)
+                ensemble = model.final if split == "test" else model.validated
+                parts.append((rows, seen, predict(ensemble.logits, seen)))
+        return Predictions.pooled(parts) if parts else None
+
+    def measure(self, split: Split, condition: Condition) -> Metrics | None:
+        predictions = self.predict(split, condition)
+        if predictions is None:
+            return None
+        return measure(predictions, self.dataset.labels, self.dataset.corpus)
+
+
+def fit_fold(
+    data: ConversationDataModule, classes: int, settings: Settings, checkpoints: Path | None
+) -> FoldModel:
+    plan = settings.training
+
+    def heads(name: str, train: Turns, epochs: list[int] | None = None) -> list[Fitted]:
+        fits = []
+        for member in range(plan.heads):
+            if checkpoints:
+                log.info("%s head %d of %d.", name.capitalize(), member + 1, plan.heads)
+            checkpoint = checkpoints and checkpoints / f"{name}-{member + 1}.ckpt"
+            own, length = data.training_on(train), epochs[member] if epochs else None
+            fits.append(fit(own, classes, settings, checkpoint, member, length))
+        return fits
+
+    fits = heads("training", data.train)
+    validated = Ensemble([fitted.head for fitted in fits])
+    validated.calibrate(data.validation)
+    final = validated
+    if plan.refit:
+        epochs = [fitted.best_epoch for fitted in fits]
+        refits = heads("refitting", data.train + data.validation, epochs)
+        final = Ensemble([fitted.head for fitted in refits])
+        final.temperatures.copy_(validated.temperatures)
+    seen = {
+        "train_utterances": len(data.train),
+        "visible_train_labels": int(data.train.labelled.sum()),
+        "visible_validation_labels": int(data.validation.labelled.sum()),
+        "train_absent_share": float(1 - data.train.present.mean()),
+    }
+    described = [{"best_epoch": one.best_epoch, "epochs": one.epochs, **seen} for one in fits]
+    return FoldModel(validated, final, described)
