@@ -4,11 +4,31 @@ import csv
 import io
 import json
 import os
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from tempfile import TemporaryFile
 from uuid import uuid4
 
+from unifast.data.errors import InputError
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuses, before any work is done, a file that may not or cannot be written."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give --out a file's name")
+    if path.exists():
+        if any(one.exists() and path.samefile(one) for one in inputs):
+            raise InputError(f"{path}: is one of the inputs; choose another --out")
+        if not overwrite:
+            raise InputError(f"{path}: exists; choose another --out, or add --overwrite")
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    try:
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror})") from error
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -17,6 +37,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
     draft = path.with_name(f".{uuid4().hex}.draft")
     try:
         with draft.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())

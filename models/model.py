@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from unifast.data.arrays import Floats
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError
-from unifast.data.settings import Section
+from unifast.data.settings import Rate, Section
 from unifast.data.turns import Turns
 from unifast.models.calibration import softmax
 from unifast.models.encoders.settings import Encoders
@@ -34,6 +34,8 @@ class Card(Section):
     folds: Annotated[int, Field(ge=1, le=1000)] = 1
     heads: Annotated[int, Field(ge=1, le=100)] = 1  # in each fold
     tuned: tuple[Modality, ...] = ()
+    languages: tuple[str, ...] = ()  # that the words' head was taught; empty if not recorded
+    unsure_below: Rate = 0.0  # a likeliest emotion under this probability is shown as unsure
     trained_on: dict[str, Any]
 
     @model_validator(mode="before")

@@ -19,6 +19,7 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. The value is YAML."),
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what --out names.")]
 FeatureFiles = Annotated[
     list[str] | None,
     typer.Option(

@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from unifast.app.inference.inputs import Input
+from unifast.app.inference.loading import load_parts
 from unifast.app.inference.reader import FeatureFiles, Reader, Reading
 from unifast.app.inference.results import ScoredUtterance, Scores
-from unifast.app.starter import STARTER
 from unifast.data.cache import FeatureCache
 from unifast.data.conversation import Corpus, Modality, Utterance
 from unifast.data.errors import InputError, some
@@ -18,13 +17,8 @@ from unifast.models.encoders import ENCODERS, AnyEncoder
 from unifast.models.encoders.base import Backend
 from unifast.models.encoders.extraction import Known, extract
 from unifast.models.encoders.features import absent, encode
-from unifast.models.encoders.torch_backend import TorchBackend
-from unifast.models.exported.contents import SPEECH_DETECTOR, is_exported
-from unifast.models.exported.runtime import OnnxBackend, load_exported
-from unifast.models.exported.whisper import OnnxWhisper
-from unifast.models.folder import load_model, tuned_files
 from unifast.models.model import Model
-from unifast.models.speech.transcription import Transcriber, Whisper
+from unifast.models.speech.transcription import Transcriber
 
 log = logging.getLogger(__name__)
 
@@ -58,19 +52,7 @@ class Scorer:
         language: str = "en",
     ) -> Self:
         """A model folder, or else the starter. `encoders` names local copies, by modality."""
-        folder = Path(run or STARTER)
-        if is_exported(folder):
-            if encoders or whisper or language != "en":
-                raise InputError(
-                    f"{folder}: an exported model has its own encoders, Whisper and language"
-                )
-            backend = OnnxBackend(folder)
-            transcriber = OnnxWhisper(folder, backend.contents.whisper)
-            return cls(load_exported(folder), backend, transcriber, folder / SPEECH_DETECTOR)
-        model = load_model(folder)
-        model = replace(model, card=model.card.with_encoder_folders(encoders or {}))
-        tuned = tuned_files(folder, model.card)
-        return cls(model, TorchBackend(device, tuned), Whisper(whisper, language, device))
+        return cls(*load_parts(run, device, encoders=encoders, whisper=whisper, language=language))
 
     def score(
         self,
