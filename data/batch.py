@@ -16,11 +16,12 @@ class Batch(NamedTuple):
     conversation: Tensor
     speaker: Tensor
     label: Tensor
+    corpus: Tensor | None = None
+    label_mask: Tensor | None = None  # (N, C): the classes that the row's corpus has; None is all
 
     @classmethod
     def of(cls, turns: Turns, device: torch.device | None = None) -> Self:
-        columns = (turns.present, turns.conversation, turns.speaker, turns.label)
         return cls(
             {name: torch.as_tensor(rows, device=device) for name, rows in turns.features.items()},
-            *(torch.as_tensor(column, device=device) for column in columns),
+            **{name: torch.as_tensor(one, device=device) for name, one in turns.columns.items()},
         )

@@ -10,7 +10,7 @@ from lightning import LightningDataModule
 
 from unifast.data.batch import Batch
 from unifast.data.settings import SimulationSettings
-from unifast.data.simulation import simulate
+from unifast.data.simulation import labelled_through, simulate
 from unifast.data.splits import Fold
 from unifast.data.turns import Turns
 
@@ -26,6 +26,8 @@ class ConversationDataModule(LightningDataModule):
             simulate(turns[fold[split]], fold[split], split, simulation, seed)
             for split in ("train", "validation")
         )
+        if modality := simulation.labelled_modality:
+            self.train, self.validation = labelled_through(modality, self.train, self.validation)
         self.batch_size = batch_size
         self.order_seed = seed
 

@@ -63,6 +63,8 @@ def _keys(section: Any) -> list[str]:
 class DataSettings(Section):
     modalities: Modalities | None = None
     labels: Annotated[tuple[Label, ...], Field(min_length=2)] | None = None
+    label_map: dict[Label, Label | None] = Field(default_factory=dict)  # None leaves it unlabelled
+    columns: dict[str, str] = Field(default_factory=dict)  # a file's header: the manifest's column
     folds: Annotated[int, Field(ge=2)] | None = None
     validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
@@ -74,6 +76,7 @@ class DataSettings(Section):
 class SimulationSettings(Section):
     hidden_labels: RateBelowOne = 0.0
     corrupted_labels: Rate = 0.0
+    labelled_modality: Modality | None = None  # the only one that is ever seen with a label
     missing_rate: Rate = 0.0
     subset: Modalities | None = None
     drop_one: bool = False

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from unifast.data.arrays import Doubles, Ints, Mask
-from unifast.data.conversation import MODALITIES, Split
+from unifast.data.conversation import MODALITIES, Modality, Split
 from unifast.data.settings import SimulationSettings
 from unifast.data.turns import UNKNOWN, Turns
 
@@ -23,6 +23,18 @@ def simulate(
         label[_share_of(turns, rows, settings.hidden_labels, _random(seed, "hide"))] = UNKNOWN
         turns = _corrupt_labels(replace(turns, label=label), rows, settings.corrupted_labels, seed)
     return turns
+
+
+def labelled_through(modality: Modality, train: Turns, validation: Turns) -> tuple[Turns, Turns]:
+    """Training and validation in which no other modality is ever seen with a label.
+
+    Training has each conversation twice: labelled with that modality alone, and whole, unlabelled.
+    """
+    apart = 1 + max(train.conversation.max(), validation.conversation.max(initial=0))
+    unlabelled = replace(
+        train, conversation=train.conversation + apart, label=np.full_like(train.label, UNKNOWN)
+    )
+    return train.keeping([modality]) + unlabelled, validation.keeping([modality])
 
 
 def _lose_modalities(turns: Turns, rows: Ints, settings: SimulationSettings, seed: int) -> Turns:

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unifast.data.arrays import Floats, Ints, Mask
 from unifast.data.conversation import Corpus, Features, Modality
@@ -16,13 +17,18 @@ UNKNOWN = -1  # the speaker or label of an utterance that has none
 
 @dataclass(frozen=True)
 class Turns:
-    """N utterances, with each conversation's rows together and in spoken order."""
+    """N utterances, with each conversation's rows together and in spoken order.
+
+    Only training data has `corpus` and `label_mask`. None means one corpus, with every class.
+    """
 
     features: Mapping[Modality, Floats]  # each (N, K)
     present: Mask  # (N, M), in the order of `features`
     conversation: Ints
     speaker: Ints
     label: Ints
+    corpus: Ints | None = None  # numbered in the order given
+    label_mask: Mask | None = None  # (N, C): the classes that the row's corpus has
 
     @classmethod
     def of(
@@ -43,23 +49,20 @@ class Turns:
         return len(self.label)
 
     def __getitem__(self, rows: Ints | slice) -> Self:
-        return type(self)(
-            {name: values[rows] for name, values in self.features.items()},
-            self.present[rows],
-            self.conversation[rows],
-            self.speaker[rows],
-            self.label[rows],
-        )
+        features = {name: values[rows] for name, values in self.features.items()}
+        return type(self)(features, **{name: one[rows] for name, one in self.columns.items()})
 
     def __add__(self, other: Self) -> Self:
         """Both sets of conversations, which must be numbered apart."""
         return type(self)(
             {name: np.r_[values, other.features[name]] for name, values in self.features.items()},
-            np.r_[self.present, other.present],
-            np.r_[self.conversation, other.conversation],
-            np.r_[self.speaker, other.speaker],
-            np.r_[self.label, other.label],
+            **{name: np.r_[one, other.columns[name]] for name, one in self.columns.items()},
         )
+
+    @property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Every array but the features."""
+        return {name: one for name, one in vars(self).items() if isinstance(one, np.ndarray)}
 
     @property
     def usable(self) -> Mask:

@@ -20,7 +20,7 @@ from lightning.pytorch.utilities.exceptions import SIGTERMException
 from unifast.app.files import write_whole
 from unifast.app.settings import Settings
 from unifast.data.datamodule import ConversationDataModule
-from unifast.data.errors import InputError
+from unifast.data.errors import InputError, some
 from unifast.data.splits import Fold
 from unifast.data.turns import Turns
 from unifast.models.device import choose_device
@@ -58,6 +58,8 @@ def fitted_to(turns: Turns, folds: list[Fold], settings: Settings) -> tuple[Turn
     subset = settings.simulate.subset
     if subset and not {*subset} <= {*turns.features}:
         raise InputError(f"simulate.subset: the data has only {', '.join(turns.features)}")
+    if settings.simulate.labelled_modality not in (None, *(subset or turns.features)):
+        raise InputError(f"simulate.labelled_modality: the data has only {some(turns.features)}")
     if subset and settings.simulate.missing_in == "all":
         kept = [name in subset for name in turns.features]
         features = {name: values for name, values in turns.features.items() if name in subset}

@@ -93,6 +93,6 @@ def _visible(
     rows = fold[split]
     seen = simulate(turns[rows], rows, split, settings.simulate, settings.seed)
     kept = seen.labelled & seen.keeping([name]).usable
-    if not kept.any():
+    if not kept.any() or settings.simulate.labelled_modality not in (None, name):
         raise InputError(f"tuning.layers.{name}: no {split} utterance has it and a visible label")
     return rows[kept], seen.label[kept]

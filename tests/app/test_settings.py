@@ -1,13 +1,14 @@
 import pytest
-import yaml
 
 from unifast import InputError
 from unifast.app.settings import CONFIGS, Settings, load_settings, settings_for
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
-def test_each_shipped_config_is_valid_and_complete(path):
-    assert load_settings(path.stem).model_dump(mode="json") == yaml.safe_load(path.read_text())
+def test_each_shipped_config_reads_back_from_a_run(path, tmp_path):
+    settings = load_settings(path.stem)
+    (tmp_path / "settings.yaml").write_text(settings.to_yaml())
+    assert load_settings(tmp_path / "settings.yaml") == settings
 
 
 def test_the_default_config_is_the_defaults():

@@ -4,7 +4,7 @@ import pytest
 from unifast.data.conversation import MODALITIES
 from unifast.data.datamodule import ShuffledBatches
 from unifast.data.settings import SimulationSettings
-from unifast.data.simulation import simulate
+from unifast.data.simulation import labelled_through, simulate
 from unifast.data.turns import Turns
 
 ROWS = np.arange(6000)
@@ -80,3 +80,12 @@ def test_processes_share_an_epoch_in_equal_steps():
     assert sorted(row for batch in rows[0] + rows[1] for row in batch) == ROWS.tolist()
     loaders[0].set_epoch(1)
     assert next(iter(loaders[0])).features["text"][:, 0].tolist() != rows[0][0]
+
+
+def test_labels_can_reach_one_modality_only():
+    train, validation = labelled_through("audio", TURNS[:700], TURNS[700:1400])
+    for part in (train, validation):
+        assert part.labelled.sum() == 700
+        assert (part.present[part.labelled] == [False, True, False]).all()
+    assert train.present[~train.labelled].sum() == 3 * 700
+    assert len((train + validation).starts()) == 300
