@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from unifast.app.inference.inputs import Input
-from unifast.app.inference.reader import FeatureFiles, Reading
+from unifast.app.inference.options import Options
+from unifast.app.inference.reader import Reading
 from unifast.app.inference.results import Scores
 from unifast.app.inference.scorer import Scorer
 from unifast.data.errors import InputError
@@ -24,14 +26,15 @@ def score_each(
     inputs: Sequence[Input],
     *,
     channels: bool = False,
-    features: FeatureFiles = None,
+    features: dict[str, str] | None = None,
 ) -> tuple[Scores | None, int]:
     """The scores of the good inputs, if any, and the number of bad ones, which are logged."""
 
     def readings() -> Iterator[Reading]:
         for one in tqdm(inputs, unit="file", delay=5, mininterval=5, disable=len(inputs) < 2):
             with _logged():
-                yield scorer.reader.read(one, channels=channels, features=features)
+                reading = Reading.of_input(replace(one, features=features or {}))
+                yield scorer.reader.finish(reading, Options(channels=channels))
 
     scored: dict[Path, Scores] = {}
     for group in _groups(readings()):
@@ -41,7 +44,7 @@ def score_each(
                 scorer.encode_ahead([turn for one in group for turn in one.utterances], known)
         for reading in group:
             with _logged():
-                scored[reading.path] = scorer.score_reading(reading, known)
+                scored[reading.path] = scorer.score_finished(reading, known)
     return Scores.joined(scored) if scored else None, len(inputs) - len(scored)
 
 

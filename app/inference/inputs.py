@@ -1,8 +1,8 @@
 """What the paths given to `score` are, and which of them belong together."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from unifast.data.conversation import Utterance
@@ -23,11 +23,16 @@ _RTTM = ".rttm"
 
 @dataclass(frozen=True)
 class Input:
-    """One thing to score, with the files that go with it."""
+    """One thing to score, with the files that go with it.
+
+    An upload comes from someone else, so no file that it names is opened.
+    """
 
     path: Path
     transcript: Path | None = None
     rttm: Path | None = None
+    features: Mapping[str, str | Path] = field(default_factory=dict)  # by modality
+    is_upload: bool = False
 
     @property
     def files(self) -> list[Path]:

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from unifast.data.conversation import Utterance
+from unifast.app.inference.summary import Summary
+from unifast.data.conversation import Span, Utterance
 
 Probabilities = dict[str, float]  # by label
 
 
 @dataclass(frozen=True)
-class ScoredTurn:
+class ScoredUtterance:
     """`emotion`, `confidence` and `probabilities` are empty where no modality was usable."""
 
     conversation: str
@@ -25,16 +27,9 @@ class ScoredTurn:
     emotion: str | None
     confidence: float | None
     probabilities: Probabilities
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ScoredTurn.__annotations__}
-
-
-@dataclass(frozen=True)
-class ScoredUtterance(ScoredTurn):
-    """What files and the API hold of a turn, and what the model says of each modality alone."""
-
-    by_modality: dict[str, Probabilities] = field(default_factory=dict)
+    by_modality: dict[str, Probabilities] = field(default_factory=dict)  # what each says alone
+    audio: Span | None = None
+    video: Span | None = None
 
     @classmethod
     def of(
@@ -56,7 +51,16 @@ class ScoredUtterance(ScoredTurn):
             confidence=max(probabilities.values(), default=None),
             probabilities=probabilities,
             by_modality=by_modality,
+            audio=turn.audio,
+            video=turn.video,
         )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Without the media's paths, as results get passed on."""
+        return {name: value for name, value in vars(self).items() if name not in {"audio", "video"}}
+
+
+ScoredTurn = ScoredUtterance
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Scores:
     labels: list[str]
     utterances: list[ScoredUtterance]
     notes: list[str]
+    unsure_below: float = 0.0  # a confidence under this is shown as unsure
+    device: str = "cpu"  # where the encoders ran
 
     @classmethod
     def joined(cls, each: Mapping[Path, "Scores"]) -> "Scores":
@@ -82,7 +88,7 @@ class Scores:
             for turn in scores.utterances
         ]
         notes = [f"{path}: {note}" for path, scores in each.items() for note in scores.notes]
-        return cls(first.labels, utterances, notes)
+        return replace(first, utterances=utterances, notes=notes)
 
     @property
     def conversations(self) -> dict[str, list[ScoredUtterance]]:
@@ -91,8 +97,21 @@ class Scores:
             grouped.setdefault(turn.conversation, []).append(turn)
         return grouped
 
+    @cached_property
+    def summary(self) -> list[Summary]:
+        """An overview of each conversation."""
+        talks = self.conversations.items()
+        return [Summary.of(name, turns, self.unsure_below) for name, turns in talks]
+
     def to_dict(self) -> dict[str, Any]:
-        return {"labels": self.labels, "utterances": [turn.to_dict() for turn in self.utterances]}
+        return {
+            "labels": self.labels,
+            "utterances": [turn.to_dict() for turn in self.utterances],
+            "summary": [asdict(one) for one in self.summary],
+            "notes": self.notes,
+            "unsure_below": self.unsure_below,
+            "device": self.device,
+        }
 
 
 def likeliest(probabilities: Probabilities) -> str | None:

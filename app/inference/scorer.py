@@ -7,7 +7,8 @@ from typing import Self
 
 from unifast.app.inference.inputs import Input
 from unifast.app.inference.loading import load_parts
-from unifast.app.inference.reader import FeatureFiles, Reader, Reading
+from unifast.app.inference.options import Options
+from unifast.app.inference.reader import Reader, Reading
 from unifast.app.inference.results import ScoredUtterance, Scores
 from unifast.data.cache import FeatureCache
 from unifast.data.conversation import Corpus, Modality, Utterance
@@ -60,21 +61,25 @@ class Scorer:
         *,
         transcript: str | Path | None = None,
         rttm: str | Path | None = None,
-        channels: bool = False,
-        features: FeatureFiles = None,
+        features: Mapping[str, str | Path] | None = None,
+        **options: object,
     ) -> Scores:
         """Score a recording, a transcript, a manifest or a corpus.
 
         Speakers that no transcript names come from `rttm` or, with `channels`, from the two sides
         of a stereo recording. `features` names a file for each external modality.
         """
-        one = Input(Path(path), *(Path(file) if file else None for file in (transcript, rttm)))
-        return self.score_reading(self.reader.read(one, channels=channels, features=features))
+        words, speakers = (Path(file) if file else None for file in (transcript, rttm))
+        reading = Reading.of_input(Input(Path(path), words, speakers, features or {}))
+        return self.score_reading(reading, Options.of(options, "score"))
 
-    def score_reading(self, reading: Reading, known: Known | None = None) -> Scores:
+    def score_reading(self, reading: Reading, options: Options | None = None) -> Scores:
+        return self.score_finished(self.reader.finish(reading, options or Options()))
+
+    def score_finished(self, reading: Reading, known: Known | None = None) -> Scores:
         _warn(reading.path, reading.notes)
         if (corpus := reading.corpus) is None:
-            return Scores(list(self.card.labels), [], [*reading.notes])
+            return Scores(list(self.card.labels), [], [*reading.notes], self.card.unsure_below)
         turns, notes = self.turns_of(corpus, self.card.widths, known=known)
         if "visual" not in self.card.widths and any(turn.video for turn in corpus.utterances):
             notes.append(_NO_FACE_BRANCH)
@@ -95,7 +100,9 @@ class Scorer:
             )
             for row, (talk, turn) in enumerate(spoken)
         ]
-        return Scores(list(self.card.labels), utterances, [*reading.notes, *notes])
+        return Scores(
+            list(self.card.labels), utterances, [*reading.notes, *notes], self.card.unsure_below
+        )
 
     def encode_ahead(self, utterances: Sequence[Utterance], known: Known) -> None:
         """Add their features to `known`, which later calls then draw on."""
