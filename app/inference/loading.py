@@ -1,11 +1,12 @@
 """Opening a model, with the runtime that will run its networks."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unifast.app.starter import STARTER
 from unifast.data.errors import InputError
+from unifast.models.device import resolve_device
 from unifast.models.encoders.base import Backend
 from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.exported.contents import SPEECH_DETECTOR, is_exported
@@ -14,6 +15,34 @@ from unifast.models.exported.whisper import OnnxWhisper
 from unifast.models.folder import load_model, tuned_files
 from unifast.models.model import Model
 from unifast.models.speech.transcription import Transcriber, Whisper
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """A model, and everything that runs its networks."""
+
+    model: Model
+    backend: Backend
+    transcriber: Transcriber
+    description: str  # the device, the library and the precision
+    speech_detector: Path | None = None  # an export's own
+    speaker_network: Path | None = None  # likewise
+
+
+def load_runtime(
+    run: str | Path | None = None,
+    device: str = "auto",
+    *,
+    encoders: Mapping[str, str | Path] | None = None,
+    whisper: str | None = None,
+    language: str = "auto",
+    precision: str = "auto",
+    as_trained: bool = False,
+) -> Runtime:
+    """With `as_trained`, a run computes its features as training did, and so shares its cache."""
+    language = "en" if language == "auto" else language
+    parts = load_parts(run, device, encoders=encoders, whisper=whisper, language=language)
+    return Runtime(*parts[:3], resolve_device(device), parts[3])
 
 
 def load_parts(

@@ -4,7 +4,8 @@ from typing import Any
 
 from unifast.data.conversation import Modality
 from unifast.models.encoders.audio import AudioEncoder
-from unifast.models.encoders.base import Encoder
+from unifast.models.encoders.base import Backend, Encoder
+from unifast.models.encoders.settings import EncoderSettings
 from unifast.models.encoders.text import TextEncoder
 from unifast.models.encoders.visual import VisualEncoder
 
@@ -15,3 +16,8 @@ ENCODERS: dict[Modality, type[AnyEncoder]] = {
     "audio": AudioEncoder,
     "visual": VisualEncoder,
 }
+
+
+def build_encoder(modality: Modality, settings: EncoderSettings, backend: Backend) -> AnyEncoder:
+    """Its `settings` are pinned to the very weights that it runs. No weights are loaded yet."""
+    return ENCODERS[modality](backend.locate(settings), backend)

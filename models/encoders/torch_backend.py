@@ -19,6 +19,7 @@ class TorchBackend:
         self, device: str = "auto", tuned: Mapping[Modality, Sequence[Path]] | None = None
     ) -> None:
         self.device, self.tuned = device, tuned or {}
+        self.precision = "float32"
 
     def identity(self, modality: Modality) -> object:
         return [file_digest(file) for file in self.tuned.get(modality, ())]

@@ -6,10 +6,10 @@ silence between them, and each word goes back to its stretch by the time at whic
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from tqdm import tqdm
@@ -33,9 +33,14 @@ class Word(NamedTuple):
     end: float
 
 
-class Sentence(NamedTuple):
+@dataclass(frozen=True)
+class Sentence:
     span: Span
     text: str | None  # None for a voice in which no words were made out
+    language: str | None = None  # Whisper's code for the language of `text`
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.span, self.text))
 
 
 class Transcriber(Protocol):
