@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 MOST_MEGABYTES, MOST_LINES = 100, 1_000_000
+MOST_CHARACTERS = 100_000  # in one utterance
 
 
 class InputError(ValueError):
@@ -43,3 +44,12 @@ def some(names: Iterable[object], most: int = 5) -> str:
     """The first few of `names`, for a message."""
     first = [str(name) for name in islice(names, most + 1)]
     return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+
+
+def refuse_long_text(text: str | None, place: str) -> None:
+    """A tokenizer needs hundreds of bytes a character, before it cuts the text short."""
+    if text and len(text) > MOST_CHARACTERS:
+        raise InputError(
+            f"{place or 'text'}: an utterance may have {MOST_CHARACTERS:,} characters at most; "
+            "split it into turns"
+        )
