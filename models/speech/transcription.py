@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -38,6 +38,7 @@ class Sentence:
     span: Span
     text: str | None  # None for a voice in which no words were made out
     language: str | None = None  # Whisper's code for the language of `text`
+    words: tuple[Word, ...] = ()  # in the recording's time
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.span, self.text))
@@ -105,15 +106,22 @@ def _transcribe_window(window: dict[Span, Floats], transcriber: Transcriber) -> 
 def _sentences(span: Span, words: Sequence[Word]) -> Iterator[Sentence]:
     """The stretch cut after each sentence, as the next one may be another person's."""
     assert span.end is not None
-    start, text = span.start, ""
-    for word, following in zip(words, [*words[1:], None], strict=False):
-        text += word.text
-        if following and _SENTENCE_END.search(word.text):
+    start, first = span.start, 0
+    for index, (word, following) in enumerate(pairwise(words), start=1):
+        if ends_sentence(word.text):
             cut = round((word.end + following.start) / 2, 3)
             if start + _SHORTEST_SENTENCE <= cut <= span.end - _SHORTEST_SENTENCE:
-                yield Sentence(replace(span, start=start, end=cut), text.strip())
-                start, text = cut, ""
-    yield Sentence(replace(span, start=start), text.strip() or None)
+                yield _sentence(replace(span, start=start, end=cut), words[first:index])
+                start, first = cut, index
+    yield _sentence(replace(span, start=start), words[first:])
+
+
+def _sentence(span: Span, words: Sequence[Word]) -> Sentence:
+    return Sentence(span, "".join(word.text for word in words).strip() or None, None, tuple(words))
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text))
 
 
 def _rejoined(parts: Iterable[Sentence]) -> list[Sentence]:
@@ -122,7 +130,7 @@ def _rejoined(parts: Iterable[Sentence]) -> list[Sentence]:
     for part in parts:
         if whole and _carries_on(whole[-1], part):
             before = whole.pop()
-            part = Sentence(replace(before.span, end=part.span.end), f"{before.text} {part.text}")
+            part = _sentence(replace(before.span, end=part.span.end), before.words + part.words)
         whole.append(part)
     return whole
 
