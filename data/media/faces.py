@@ -15,6 +15,8 @@ _SEARCH_SIDE = 320  # whole frames are searched at this many pixels on their sho
 _FOLLOW_SIDE = 96  # and the surroundings of a known face at this many
 _FOLLOW_REACH = 2.2  # the side of those surroundings, in faces
 _CROP_MARGIN = 1.1
+_THUMBNAIL_SIDE = 128  # face corpora's crops are this small, and detectors often miss them
+_FILLED = 0.7  # the share of a picture's side that a face takes when it is only a face
 _MOST_CHANGE = 0.25  # in the surroundings' colours, from 0 to 1; more is another shot
 
 
@@ -85,6 +87,19 @@ def crop_faces(frames: Sequence[Pixels], detector: Detector, size: int) -> list[
             if face and _change(frames[last], found[last], frames[index], face) <= _MOST_CHANGE:
                 found[index], last = face, index
     return [_square(frames[index], found[index], _CROP_MARGIN, size) for index in sorted(found)]
+
+
+def crop_portrait(picture: Pixels, detector: Detector, size: int) -> list[Pixels]:
+    """A still picture's largest face, or the whole picture if that is only a face already."""
+    height, width = picture.shape[:2]
+    whole = Face(width / 2, height / 2, max(height, width))
+    if whole.side <= _THUMBNAIL_SIDE and min(height, width) >= _FILLED * whole.side:
+        return [_square(picture, whole, 1, size)]
+    if face := _largest(picture, detector):
+        return [_square(picture, face, _CROP_MARGIN, size)]
+    # A detector needs room around a face.
+    face = _near(picture, whole, detector)
+    return [_square(picture, whole, 1, size)] if face and face.side >= _FILLED * whole.side else []
 
 
 def _largest(frame: Pixels, detector: Detector) -> Face | None:

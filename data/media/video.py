@@ -26,6 +26,7 @@ from unifast.data.media.container import (
 )
 
 _LONGEST_SIDE = 1280  # larger frames cost memory and add nothing to a small crop
+_PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp"}
 
 
 class _Entry(NamedTuple):
@@ -35,6 +36,18 @@ class _Entry(NamedTuple):
     end: float
     number: int
     is_keyframe: bool
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in _PICTURE_SUFFIXES
+
+
+def read_picture(path: Path) -> Pixels:
+    """A still picture, upright."""
+    (frames,) = read_frames(path, [Span(path)], 1)
+    if not frames:
+        raise UnreadableMedia(f"{path}: is not a picture")
+    return frames[0]
 
 
 def read_frames(path: Path, spans: Sequence[Span], count: int) -> Iterator[list[Pixels]]:

@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from unifast.data.cache import file_digest
 from unifast.data.conversation import Span
 from unifast.data.errors import reading
-from unifast.data.media.faces import CascadeDetector, Detector, YuNetDetector, crop_faces
-from unifast.data.media.video import read_frames
 from unifast.models.encoders.base import MediaEncoder, Piece
 from unifast.models.encoders.hub import hub_file
 from unifast.models.encoders.settings import VisualSettings
+
+if TYPE_CHECKING:  # OpenCV is imported only once there is a picture
+    from unifast.data.media.faces import Detector
 
 
 class VisualEncoder(MediaEncoder[VisualSettings]):
@@ -27,7 +29,9 @@ class VisualEncoder(MediaEncoder[VisualSettings]):
         return Path(self.settings.detector)
 
     @cached_property
-    def detector(self) -> Detector:
+    def detector(self) -> "Detector":
+        from unifast.data.media.faces import CascadeDetector, YuNetDetector
+
         return YuNetDetector(self.yunet_file) if self.yunet_file else CascadeDetector()
 
     @property
@@ -38,5 +42,12 @@ class VisualEncoder(MediaEncoder[VisualSettings]):
             return super().identity, file_digest(self.yunet_file)
 
     def cut_file(self, path: Path, spans: Sequence[Span]) -> Iterator[list[Piece]]:
+        from unifast.data.media.faces import crop_faces, crop_portrait
+        from unifast.data.media.video import is_picture, read_frames, read_picture
+
+        if is_picture(path):
+            crops = crop_portrait(read_picture(path), self.detector, self.settings.size)
+            yield from (crops for _ in spans)
+            return
         for frames in read_frames(path, spans, self.settings.frames):
             yield crop_faces(frames, self.detector, self.settings.size)

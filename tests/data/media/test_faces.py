@@ -4,8 +4,8 @@ import pytest
 
 from unifast.data.conversation import Span
 from unifast.data.errors import InputError
-from unifast.data.media.faces import CascadeDetector, YuNetDetector, crop_faces
-from unifast.data.media.video import read_frames
+from unifast.data.media.faces import CascadeDetector, YuNetDetector, crop_faces, crop_portrait
+from unifast.data.media.video import read_frames, read_picture
 from unifast.data.synthetic import MOODS, draw_face
 
 DETECTOR = CascadeDetector()
@@ -47,6 +47,20 @@ def test_frames_with_no_face_give_no_crops():
     empty = np.full((360, 270, 3), 90, np.uint8)
     assert blue([empty] * 3) == []
     assert blue([scene((1.2, True)), empty, empty]) == [True]
+
+
+def test_a_picture_that_is_only_a_face_is_taken_whole(tmp_path):
+    grey = np.random.default_rng(0).integers(256, size=(48, 48), dtype=np.uint8)
+    cv2.imwrite(tmp_path / "face.png", grey)
+    (crop,) = crop_portrait(read_picture(tmp_path / "face.png"), DETECTOR, 48)
+    np.testing.assert_array_equal(crop, np.dstack([grey] * 3))
+
+
+def test_a_photograph_gives_its_face_or_none(tmp_path):
+    cv2.imwrite(tmp_path / "two.jpg", scene((0.9, True), (1.3, False))[..., ::-1])
+    (crop,) = crop_portrait(read_picture(tmp_path / "two.jpg"), DETECTOR, 48)
+    assert crop[24, 24, 0] > crop[24, 24, 2]
+    assert crop_portrait(np.full((300, 300, 3), 90, np.uint8), DETECTOR, 48) == []
 
 
 def test_a_wrong_detector_file_is_named(tmp_path):
