@@ -1,11 +1,16 @@
 """The overview of a conversation: who talked how, how the mood moved, and its moments."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import isqrt
-from typing import Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
+
+if TYPE_CHECKING:
+    from unifast.app.inference.results import ScoredUtterance as Turn
 
 UNSURE = "unsure"
 
@@ -13,20 +18,6 @@ _MOMENTS = 5  # of each kind
 _MOST_STRETCHES = 36
 
 Shares = dict[str, float]  # of the turns that have an emotion, largest first
-
-
-@dataclass(frozen=True)
-class Turn(Protocol):
-    """What an overview reads of a scored turn."""
-
-    id: str
-    speaker: str | None
-    start: float | None
-    end: float | None
-    text: str | None
-    emotion: str | None
-    confidence: float | None
-    probabilities: Mapping[str, float]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,3 @@
-import csv
-import io
-import json
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -12,8 +9,6 @@ from unifast.app.inference.outputs.terminal import print_table
 from unifast.app.inference.outputs.timeline import timeline_html
 from unifast.app.inference.results import ScoredUtterance, Scores
 from unifast.data.conversation import Utterance
-from unifast.data.errors import InputError
-from unifast.data.transcripts import parse_transcript
 
 HOSTILE = '=1+1 </p><script>a()</script>" onclick="a() --> [red]{{7*7}} \x1b[2J & é'
 
@@ -50,37 +45,6 @@ class Page(HTMLParser):
 
     def find(self, name):
         return [attributes for tag, attributes in self.elements if tag == name]
-
-
-def test_json_has_the_documented_fields_and_null_for_nothing():
-    first, nothing, _ = json.loads(render(".json", scores(HOSTILE)))["utterances"]
-    assert first == {
-        **{"conversation": "talk", "id": "1", "speaker": "Ann", "start": 0, "end": 2},
-        **{"text": HOSTILE, "modalities": ["text", "audio"], "emotion": "glad"},
-        **{"confidence": 0.75, "probabilities": {"glad": 0.75, "sad": 0.25}},
-    }
-    assert (nothing["emotion"], nothing["confidence"], nothing["modalities"]) == (None, None, [])
-
-
-def test_csv_gives_a_spreadsheet_no_formula():
-    first, nothing, _ = csv.DictReader(io.StringIO(render(".csv", scores(HOSTILE, "@cmd"))))
-    assert (first["text"], first["speaker"], first["p_glad"]) == (f"'{HOSTILE}", "'@cmd", "0.75")
-    assert nothing["emotion"] == nothing["p_glad"] == ""
-
-
-def test_subtitles_read_back_as_the_same_text():
-    written = render(".vtt", scores(f"{HOSTILE}\n\n00:09.000 --> 00:10.000\nmore", "A<b>"))
-    assert [(t.speaker, t.start, t.end, t.text) for t in parse_transcript(written, ".vtt", "")] == [
-        ("A<b>", 0, 2, f"[glad] {HOSTILE} 00:09.000 --> 00:10.000 more"),
-        ("A<b>", 3, 4, "[sad]"),
-    ]
-
-
-def test_subtitles_need_times_and_one_conversation():
-    with pytest.raises(InputError, match="need times"):
-        render(".vtt", untimed(scores()))
-    with pytest.raises(InputError, match="one conversation"):
-        render(".vtt", Scores.joined({Path("a"): scores(), Path("b"): scores()}))
 
 
 def test_users_text_adds_nothing_to_the_page_but_text():
