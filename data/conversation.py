@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, Self, get_args
 
 from unifast.data.arrays import Floats, Ints, Mask
-from unifast.data.errors import InputError
+from unifast.data.errors import InputError, refuse_long_text
 
 Modality = Literal["text", "audio", "visual"]
 Split = Literal["train", "validation", "test"]
@@ -42,7 +42,11 @@ class Utterance:
     audio: Span | None = None
     video: Span | None = None
     label: str | None = None
+    language: str | None = None  # of its words
     place: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        refuse_long_text(self.text, self.place)
 
     def source(self, modality: Modality) -> str | Span | None:
         """What an encoder of that modality reads."""
@@ -59,6 +63,7 @@ class Conversation:
     utterances: tuple[Utterance, ...]
     split: Split | None = None
     kind: str | None = None
+    corpus: str | None = None  # its name, where several are joined
 
 
 @dataclass(frozen=True, slots=True)
