@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 
@@ -5,6 +6,8 @@ from unifast.data.conversation import Span
 from unifast.data.media import audio
 from unifast.data.media.audio import SAMPLE_RATE, read_sound
 from unifast.data.media.container import UnreadableMedia
+from unifast.data.media.recording import Recording
+from unifast.data.notes import collecting_notes
 
 
 def whole(path, **options):
@@ -67,7 +70,7 @@ def test_damage_in_the_middle_costs_only_that_moment(write, tone, caplog):
     content[middle : middle + 2000] = b"\xff" * 2000
     path.write_bytes(content)
     assert pitch(whole(path, start=4.9, end=5.9)) == pytest.approx(440, abs=1)
-    assert "skipping damaged audio" in caplog.text
+    assert "a.m4a: Some of its audio is damaged" in caplog.text
 
 
 def test_a_span_is_heard_up_to_the_limit(write, tone, monkeypatch):
@@ -82,3 +85,67 @@ def test_a_silent_film_gives_no_samples(write, numbered):
 def test_a_span_past_the_end_is_refused(write, tone):
     with pytest.raises(UnreadableMedia, match=r"ends at 1\.0 s, before the span at 5\.0 s"):
         whole(write("a.wav", sound=tone(1)), start=5)
+
+
+@pytest.fixture
+def tracks(tmp_path):
+    """A file with a track for each `(samples, language, is_default)`."""
+
+    def file(*described):
+        with av.open(tmp_path / "tracks.mkv", "w") as media:
+            streams = [media.add_stream("flac", SAMPLE_RATE, layout="mono") for _ in described]
+            for stream, (_, language, is_default) in zip(streams, described, strict=True):
+                stream.metadata["language"] = language
+                stream.disposition = av.stream.Disposition.default * is_default
+            for stream, (sound, *_) in zip(streams, described, strict=True):
+                frame = av.AudioFrame.from_ndarray(np.float32(sound)[None], "flt", "mono")
+                frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+                media.mux([*stream.encode(frame), *stream.encode()])
+        return tmp_path / "tracks.mkv"
+
+    return file
+
+
+def test_each_microphones_track_is_heard_at_its_own_level(tracks, tone):
+    first, second = tone(1, hertz=300), np.r_[0 * tone(1), tone(1.1, hertz=900)]
+    path = tracks((first, "und", True), (second, "und", False), (first, "und", False))
+    np.testing.assert_allclose(whole(path), np.r_[first, second[len(first) :]], atol=1e-3)
+    with collecting_notes() as notes:
+        assert Recording.probe(path).length == pytest.approx(2.1, abs=0.05)
+    assert notes == ["tracks.mkv: Its 3 sound tracks were mixed."]
+
+
+def test_of_two_languages_the_default_is_heard(tracks, tone):
+    path = tracks((tone(1, hertz=300), "fre", False), (tone(1, hertz=900), "eng", True))
+    np.testing.assert_allclose(whole(path), tone(1, hertz=900), atol=1e-3)
+    with collecting_notes() as notes:
+        Recording.probe(path)
+    assert "Heard 1 of its 2 sound tracks" in notes[0]
+
+
+@pytest.mark.parametrize("right", [-1, -0.7])
+def test_channels_in_opposite_phase_do_not_cancel(write, tone, right):
+    opposed = write("a.wav", sound=[tone(1), right * tone(1)], layout="stereo")
+    plain = write("b.wav", sound=[tone(1), -right * tone(1)], layout="stereo")
+    np.testing.assert_allclose(whole(opposed), whole(plain), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "second"),
+    [
+        (".ogg", {}),
+        (".ogg", {"rate": 48_000, "layout": "stereo"}),
+        (".ts", {}),
+        (".ts", {"options": {"mpegts_start_pid": "512"}}),
+        (".ts", {"sound_from": 5000}),
+        (".mpg", {}),
+    ],
+)
+def test_recordings_joined_end_to_end_are_all_heard(write, tone, tmp_path, suffix, second):
+    high = [tone(3, second.get("rate", 16_000), 900)] * (1 + ("layout" in second))
+    low = write(f"a{suffix}", sound=tone(3, hertz=300)).read_bytes()
+    path = tmp_path / f"joined{suffix}"
+    path.write_bytes(low + write(f"b{suffix}", sound=high, **second).read_bytes() + low)
+    assert Recording.probe(path).length == pytest.approx(9, abs=0.4)
+    heard = read_sound(path, [Span(path, start, start + 1) for start in (1, 4, 7)])
+    assert list(map(pitch, heard)) == [300, 900, 300]

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -55,3 +56,30 @@ def test_a_playlist_does_not_open_the_file_that_it_names(write, tone, tmp_path):
 def test_a_recording_over_the_limit_is_refused(write, numbered):
     with pytest.raises(UnreadableMedia, match="more than 12 hours"):
         Recording.probe(write("a.mkv", frames=numbered([0, 13 * 3600])))
+
+
+@pytest.mark.parametrize(("field", "excess"), [(b"RIFF", 8), (b"RIFF", 100_000), (b"data", 44)])
+def test_a_wav_whose_header_overstates_its_size_is_whole(write, tone, field, excess):
+    path = write("a.wav", sound=tone(2))
+    content = bytearray(path.read_bytes())
+    size = slice(content.index(field) + 4, content.index(field) + 8)
+    content[size] = (int.from_bytes(content[size], "little") + excess).to_bytes(4, "little")
+    path.write_bytes(content)
+    assert Recording.probe(path).length == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "cause"),
+    [("a.webm", 110, "in its header"), ("a.mp4", 3000, "before the end of its index")],
+)
+def test_a_file_cut_before_it_can_be_opened_says_where(write, tone, name, kept, cause):
+    path = write(name, sound=tone(2))
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(UnreadableMedia, match=cause):
+        Recording.probe(path)
+
+
+def test_a_picture_is_called_one(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((8, 8, 3), np.uint8))
+    with pytest.raises(UnreadableMedia, match="is a picture"):
+        Recording.probe(tmp_path / "a.png")
