@@ -5,24 +5,25 @@ from copy import deepcopy
 import numpy as np
 import torch
 from lightning import LightningModule
+from sklearn.metrics import f1_score
 from torch import Tensor
-from torch.optim.swa_utils import AveragedModel
 
 from unifast.data.batch import Batch
 from unifast.data.errors import InputError
 from unifast.data.turns import UNKNOWN
 from unifast.models.calibration import calibrate
-from unifast.models.fusion.base import FusionHead
+from unifast.models.fusion.base import FusionHead, within_corpus
 from unifast.models.objectives import objective
 from unifast.models.settings import ObjectiveSettings, TrainingSettings
-
-Tensors = tuple[Tensor, ...] | list[Tensor]
 
 _RECENCY = 5  # the running average weights step n by about n to this power
 
 
 class EmotionModule(LightningModule):
     """Trains `head`, and keeps in `best` the average of its weights that validated best.
+
+    Each epoch logs `train_loss` (the task's), `objective`, `validation_loss` (at the best
+    temperature) and `validation_score` (weighted F1).
 
     The stopping rule's state is in buffers, so it survives checkpoints and worker processes.
     """
@@ -43,7 +44,7 @@ class EmotionModule(LightningModule):
     ) -> None:
         super().__init__()
         self.head = head
-        self.average = AveragedModel(head, multi_avg_fn=_favour_recent).requires_grad_(False)
+        self.average = deepcopy(head).requires_grad_(False)
         self.best = deepcopy(head).requires_grad_(False)
         self.objective = objective(regulariser.name, **regulariser.options)
         self.regulariser, self.plan, self.seed = regulariser, plan, seed
@@ -52,7 +53,8 @@ class EmotionModule(LightningModule):
         self.register_buffer("best_epoch", torch.tensor(0))
         self.register_buffer("epochs_done", torch.tensor(0))
         self.register_buffer("temperature", torch.tensor(1.0))
-        self._validated: list[tuple[Tensor, Tensor]] = []
+        self._validated: list[tuple[Tensor, Tensor, Tensor]] = []
+        self._trained: list[Tensor] = []
 
     @property
     def is_finished(self) -> bool:
@@ -75,35 +77,51 @@ class EmotionModule(LightningModule):
     def training_step(self, batch: Batch) -> Tensor:
         fused = self.head(batch)
         loss = self.head.task_loss(fused, batch)
+        agreement = torch.zeros_like(loss)
         if len(fused.views) > 1 and self.regulariser.weight:
-            views = fused.views_for(self.regulariser.name)
-            loss = loss - self.regulariser.weight * self.objective(views, batch.present)
-        return loss
+            agreement = self.objective(fused.views_for(self.regulariser.name), batch.present)
+        self._trained.append(torch.stack([loss, agreement]).detach())
+        return loss - self.regulariser.weight * agreement
 
+    @torch.no_grad()
     def on_train_batch_end(self, *_: object) -> None:
-        self.average.update_parameters(self.head)
+        """Polynomial-decay averaging (Shamir and Zhang 2013), which suits a run of any length."""
+        share = (_RECENCY + 1) / (_RECENCY + self.global_step)
+        for mean, weight in zip(self.average.parameters(), self.head.parameters(), strict=True):
+            mean.lerp_(weight, share)
+
+    def on_validation_epoch_start(self) -> None:
+        for kept, buffer in zip(self.average.buffers(), self.head.buffers(), strict=True):
+            kept.copy_(buffer)
 
     def validation_step(self, batch: Batch) -> None:
-        counts = (batch.label != UNKNOWN) & batch.present.any(1)
-        self._validated.append((self.average(batch).logits[counts], batch.label[counts]))
+        logits = within_corpus(self.average(batch).logits, batch)
+        possible = within_corpus(torch.zeros_like(logits), batch) == 0
+        rows = (batch.label != UNKNOWN) & batch.present.any(1)
+        self._validated.append((logits[rows], batch.label[rows], possible[rows]))
 
     def on_validation_epoch_end(self) -> None:
-        logits, label = (
+        logits, label, label_mask = (
             torch.cat(part).cpu().numpy() for part in zip(*self._validated, strict=True)
         )
+        train_loss, agreement = torch.stack(self._trained).mean(0).tolist()
         self._validated.clear()
+        self._trained.clear()
         if not np.isfinite(logits).all():
             raise InputError("training diverged; lower training.learning_rate or objective.weight")
         self.epochs_done += 1
-        temperature, loss = calibrate(logits, label)
+        temperature, loss = calibrate(logits, label, label_mask)
+        self.log_dict(
+            {
+                "train_loss": train_loss,
+                "objective": agreement,
+                "validation_loss": loss,
+                "validation_score": float(f1_score(label, logits.argmax(1), average="weighted")),
+            }
+        )
         if self.keeps_last or loss < self.best_loss:
-            self.best.load_state_dict(self.average.module.state_dict())
+            self.best.load_state_dict(self.average.state_dict())
             self.best_loss.fill_(loss)
             self.best_epoch.copy_(self.epochs_done)
             self.temperature.fill_(temperature)
         self.trainer.should_stop = self.is_finished
-
-
-def _favour_recent(averages: Tensors, weights: Tensors, count: Tensor | int) -> None:
-    """Polynomial-decay averaging (Shamir and Zhang 2013), which suits a run of any length."""
-    torch._foreach_lerp_(averages, weights, (_RECENCY + 1) / (int(count) + _RECENCY + 1))

@@ -1,15 +1,18 @@
 """Attention over nearby turns that knows who is speaking, at a cost linear in their number."""
 
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
 from unifast.data.turns import UNKNOWN
-from unifast.models.fusion.settings import ATTENTION_HEADS
 
+ATTENTION_HEADS = 8
 _UNSEEN = -1e9
+
+Width = Annotated[int, Field(ge=ATTENTION_HEADS, le=4096, multiple_of=ATTENTION_HEADS)]
 
 
 class Neighbours(NamedTuple):

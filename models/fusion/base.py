@@ -1,7 +1,8 @@
 """What every fusion head takes, gives and is trained by."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -11,28 +12,36 @@ from torch.nn import functional
 from unifast.data.arrays import Floats
 from unifast.data.batch import Batch
 from unifast.data.conversation import Modality
+from unifast.data.settings import Section
 from unifast.data.turns import UNKNOWN, Turns
-from unifast.models.fusion.settings import FusionSettings
 
 _MOST_DEVIATIONS = 10.0  # so that one wild feature cannot decide a prediction
+IMPOSSIBLE = -1e4  # a logit with no probability; finite, as it gets multiplied by 0
 
 
 class Fused(NamedTuple):
-    """The lists have an entry a modality."""
+    """The sequences have an entry a modality."""
 
     logits: Tensor  # (N, C)
     state: Tensor  # (N, K): what the classifier read
-    states: list[Tensor]  # before fusion
-    views: list[Tensor]  # what the objective correlates
-    projections: list[Tensor]  # linear in the features
+    states: Sequence[Tensor] = ()  # before fusion
+    views: Sequence[Tensor] = ()  # what the objective correlates
+    projections: Sequence[Tensor] = ()  # linear in the features
+    unimodal_logits: Sequence[Tensor] = ()
 
-    def views_for(self, objective: str) -> list[Tensor]:
+    def views_for(self, objective: str) -> Sequence[Tensor]:
         """Being linear in the features is all that tells `cca` from `deep-cca`."""
-        return self.projections if objective == "cca" else self.views
+        special = {"cca": self.projections, "distillation": self.unimodal_logits}
+        return special.get(objective) or self.views
 
 
-class FusionHead(nn.Module):
-    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: FusionSettings):
+class FusionHead(nn.Module, ABC):
+    """`Settings` declares the keys that the head takes under `fusion`."""
+
+    Settings: ClassVar[type[Section]] = Section
+    calibrates_itself: ClassVar[bool] = False  # in `calibrate`, so it gets no temperatures
+
+    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: Any):
         super().__init__()
         self.settings = settings
         self.modalities = tuple(widths)
@@ -45,14 +54,20 @@ class FusionHead(nn.Module):
             if train.present[:, index].any():
                 scaler.fit(train.features[name][train.present[:, index]])
 
+    def calibrate(self, validation: Turns) -> None:
+        """Fit whatever needs held-out turns, once training has ended."""
+
     def standardised(self, batch: Batch) -> list[Tensor]:
         return [
             scaler(batch.features[name], batch.present[:, index])
             for index, (name, scaler) in enumerate(zip(self.modalities, self.scalers, strict=True))
         ]
 
+    @abstractmethod
+    def forward(self, batch: Batch) -> Fused: ...
+
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
-        raise NotImplementedError
+        return cross_entropy(fused.logits, batch, batch.present.any(1))
 
 
 class Scaler(nn.Module):
@@ -76,8 +91,29 @@ class Scaler(nn.Module):
         return scaled.masked_fill_(~present[:, None], 0.0)
 
 
-def cross_entropy(logits: Tensor, label: Tensor, counts: Tensor) -> Tensor:
-    """The mean over the labelled rows among `counts`, and 0 where there are none."""
-    label = label.masked_fill(~counts, UNKNOWN)
+def within_corpus(logits: Tensor, batch: Batch) -> Tensor:
+    """`(N, C)` logits without the classes that each row's corpus lacks."""
+    return logits if batch.label_mask is None else logits.masked_fill(~batch.label_mask, IMPOSSIBLE)
+
+
+def cross_entropy(logits: Tensor, batch: Batch, rows: Tensor) -> Tensor:
+    """The mean over the labelled among `rows`, and 0 where there are none.
+
+    `logits` is `(N, C)` with the mask `rows` `(N,)`, or `(M, N, C)` with `(M, N)`.
+    """
+    label = batch.label.masked_fill(~rows, UNKNOWN).flatten()
+    logits = within_corpus(logits, batch).flatten(0, -2)
     total = functional.cross_entropy(logits, label, ignore_index=UNKNOWN, reduction="sum")
     return total / (label != UNKNOWN).sum().clamp(min=1)
+
+
+def prediction_views(unimodal_logits: Sequence[Tensor]) -> list[Tensor]:
+    """Probabilities, so that the objective asks for agreement on the emotion and nothing else.
+
+    Two of them, standardised and scaled to unit length, would be a sign with no gradient. So two
+    classes become the three outcomes of two draws: p², 2pq and q².
+    """
+    views = [logits.softmax(1) for logits in unimodal_logits]
+    if views[0].shape[1] > 2:
+        return views
+    return [torch.stack([p * p, 2 * p * q, q * q], 1) for p, q in (view.T for view in views)]

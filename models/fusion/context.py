@@ -1,23 +1,39 @@
 """The default head: each modality in its context, their mean, and that in its context again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from unifast.data.batch import Batch
 from unifast.data.conversation import Modality
+from unifast.data.settings import RateBelowOne, Section
 from unifast.data.turns import UNKNOWN
-from unifast.models.fusion.attention import Neighbours, TurnAttention
-from unifast.models.fusion.base import Fused, FusionHead, cross_entropy
-from unifast.models.fusion.settings import FusionSettings
+from unifast.models.fusion.attention import Neighbours, TurnAttention, Width
+from unifast.models.fusion.base import Fused, FusionHead, cross_entropy, prediction_views
 
 _SPEAKER_DROPOUT = 0.1  # of training conversations, so that unknown speakers are nothing new
 _REDUNDANT_WIDTH = 256  # narrower features have no columns to spare, and get less dropout
 
 
+class LayerSettings(Section):
+    width: Width = 128
+    window: Annotated[int, Field(ge=0, le=256)] = 16  # turns to each side; 0 is no context
+    dropout: RateBelowOne = 0.2
+    input_dropout: RateBelowOne = 0.6
+
+
+class ContextSettings(LayerSettings):
+    modality_dropout: RateBelowOne = 0.2
+    unimodal_weight: Annotated[float, Field(ge=0)] = 1.0
+
+
 class ContextHead(FusionHead):
-    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: FusionSettings):
+    Settings = ContextSettings
+
+    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: ContextSettings):
         super().__init__(widths, classes, settings)
         self.projections = nn.ModuleList(
             nn.Sequential(
@@ -45,24 +61,20 @@ class ContextHead(FusionHead):
             for index, branch in enumerate(self.branches)
         ]
         state = self.trunk(self.joined(torch.stack(states, dim=1), used), used.any(1), neighbours)
-        return Fused(self.classifier(state), state, states, self.views(states), projections)
+        logits, *unimodal = self.classifier(torch.stack([state, *states])).unbind()
+        return Fused(logits, state, states, self.views(states, unimodal), projections, unimodal)
 
     def joined(self, states: Tensor, used: Tensor) -> Tensor:
         """One `(N, K)` state from the modalities' `(N, M, K)`."""
         return (states * (used / used.sum(1, keepdim=True).clamp(min=1))[..., None]).sum(1)
 
-    def views(self, states: list[Tensor]) -> list[Tensor]:
-        """Predictions, so that the objective asks for agreement on the emotion and nothing else."""
-        return [self.classifier(state).softmax(1) for state in states]
+    def views(self, states: Sequence[Tensor], unimodal_logits: Sequence[Tensor]) -> list[Tensor]:
+        return prediction_views(unimodal_logits)
 
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
         """Each modality must also do the job alone, or the strongest would starve the rest."""
-        alone = self.classifier(torch.cat(fused.states))
-        unimodal = cross_entropy(
-            alone, batch.label.repeat(len(fused.states)), batch.present.T.flatten()
-        )
-        joint = cross_entropy(fused.logits, batch.label, batch.present.any(1))
-        return joint + self.settings.unimodal_weight * unimodal
+        unimodal = cross_entropy(torch.stack([*fused.unimodal_logits]), batch, batch.present.T)
+        return super().task_loss(fused, batch).add(unimodal, alpha=self.settings.unimodal_weight)
 
     def _augmented(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Speakers and presence, with some of each dropped for whole conversations."""
@@ -76,7 +88,7 @@ class ContextHead(FusionHead):
 
 
 class ContextLayer(nn.Module):
-    def __init__(self, settings: FusionSettings) -> None:
+    def __init__(self, settings: LayerSettings) -> None:
         super().__init__()
         width = settings.width
         self.attention = TurnAttention(width) if settings.window else None

@@ -1,20 +1,20 @@
 """One fold's heads as one calibrated classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, product
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from unifast.data.arrays import Floats
+from unifast.data.arrays import Floats, Mask
 from unifast.data.batch import Batch
 from unifast.data.turns import Turns
 from unifast.models.calibration import calibrate
 from unifast.models.fusion.base import FusionHead
 
 _FEWEST_ROWS = 20  # to fit a temperature of their own
-_DOUBT = 1  # more would leave a model with few labels far less sure than it is right
+_PSEUDO_COUNT = 1  # more would leave a model with few labels far less sure than it is right
 
 
 class Ensemble(nn.Module):
@@ -26,31 +26,46 @@ class Ensemble(nn.Module):
     def __init__(self, heads: Sequence[FusionHead]) -> None:
         super().__init__()
         self.modalities = heads[0].modalities
+        self.members = list(heads)
         self.heads = nn.ModuleList(heads)
         count = len(self.modalities)
         self.register_buffer("temperatures", torch.ones(2**count))
         self.register_buffer("place_values", 2 ** torch.arange(count).flip(0), persistent=False)
 
     def forward(self, batch: Batch) -> Tensor:
-        mean = torch.stack([head(batch).logits for head in self.heads]).mean(0)
+        mean = torch.stack([head(batch).logits for head in self.members]).mean(0)
         return mean / self.temperatures[(batch.present * self.place_values).sum(1)][:, None]
 
     def logits(self, turns: Turns) -> Floats:
-        with torch.inference_mode():
-            each = [self.eval()(Batch.of(chunk)).numpy() for chunk in turns.chunks()]
-        return np.concatenate(each)
+        return self._over(turns, self)
+
+    def embeddings(self, turns: Turns) -> Floats:
+        """`(N, K)` fused states, side by side since each head has coordinates of its own."""
+        return self._over(
+            turns, lambda batch: torch.cat([head(batch).state for head in self.members], dim=1)
+        )
 
     def calibrate(self, validation: Turns) -> None:
         """A modality alone is less often right than all together, and must seem less sure."""
-        self.temperatures.fill_(1)
+        self.eval().temperatures.fill_(1)
+        for head in self.members:
+            head.calibrate(validation)
+        if all(head.calibrates_itself for head in self.members):
+            return
         counts = validation.labelled & validation.usable
-        overall, _ = calibrate(self.logits(validation)[counts], validation.label[counts], _DOUBT)
+        overall = self._temperature(validation, counts)
         found = []
         for mask in product((False, True), repeat=len(self.modalities)):
             subset = validation.keeping([*compress(self.modalities, mask)])
             rows = counts & subset.usable & (subset.present == mask).all(axis=1)
-            if rows.sum() < _FEWEST_ROWS:
-                found.append(overall)
-            else:
-                found.append(calibrate(self.logits(subset)[rows], subset.label[rows], _DOUBT)[0])
+            found.append(overall if rows.sum() < _FEWEST_ROWS else self._temperature(subset, rows))
         self.temperatures.copy_(torch.tensor(found))
+
+    def _temperature(self, turns: Turns, rows: Mask) -> float:
+        label_mask = None if turns.label_mask is None else turns.label_mask[rows]
+        return calibrate(self.logits(turns)[rows], turns.label[rows], label_mask, _PSEUDO_COUNT)[0]
+
+    def _over(self, turns: Turns, compute: Callable[[Batch], Tensor]) -> Floats:
+        self.eval()
+        with torch.inference_mode():
+            return np.concatenate([compute(Batch.of(chunk)).numpy() for chunk in turns.chunks()])

@@ -9,22 +9,29 @@ from torch.nn.utils.rnn import pad_sequence
 
 from unifast.data.batch import Batch
 from unifast.data.conversation import Modality
+from unifast.data.settings import RateBelowOne, Section
 from unifast.data.turns import UNKNOWN, Turns
+from unifast.models.fusion.attention import Width
 from unifast.models.fusion.base import Fused, FusionHead, cross_entropy
 from unifast.models.fusion.dialogue_rnn import DialogueRnn
-from unifast.models.fusion.settings import FusionSettings
 from unifast.models.fusion.swfc import class_weights, swfc
 
 _LAYERS, _HEADS = 6, 4
 _SWFC_SHARE, _CROSS_ENTROPY_SHARE = 0.4, 0.2
 
 
+class MultiEmoSettings(Section):
+    width: Width = 128
+    dropout: RateBelowOne = 0.2
+
+
 class MultiEmoHead(FusionHead):
     """It reads whole dialogues, so its cost is quadratic in their length."""
 
+    Settings = MultiEmoSettings
     class_weights: Tensor
 
-    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: FusionSettings):
+    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: MultiEmoSettings):
         super().__init__(widths, classes, settings)
         width, dropout = settings.width, settings.dropout
         self.projections = nn.ModuleList(nn.Linear(each, width) for each in widths.values())
@@ -69,7 +76,7 @@ class MultiEmoHead(FusionHead):
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
         counts = (batch.label != UNKNOWN) & batch.present.any(1)
         contrast = swfc(fused.state[counts], batch.label[counts], self.class_weights)
-        plain = cross_entropy(fused.logits, batch.label, counts)
+        plain = cross_entropy(fused.logits, batch, counts)
         return _SWFC_SHARE * contrast + _CROSS_ENTROPY_SHARE * plain
 
 

@@ -1,6 +1,6 @@
 """Public and private information (Ma et al. 2019), on the default head's layers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -8,8 +8,7 @@ from torch import Tensor, nn
 from unifast.data.batch import Batch
 from unifast.data.conversation import Modality
 from unifast.models.fusion.base import Fused
-from unifast.models.fusion.context import ContextHead
-from unifast.models.fusion.settings import FusionSettings
+from unifast.models.fusion.context import ContextHead, ContextSettings
 
 
 class PublicPrivateHead(ContextHead):
@@ -19,7 +18,7 @@ class PublicPrivateHead(ContextHead):
     to restore the modality's features.
     """
 
-    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: FusionSettings):
+    def __init__(self, widths: Mapping[Modality, int], classes: int, settings: ContextSettings):
         super().__init__(widths, classes, settings)
         self.half_width = settings.width // 2
         self.join = nn.Linear(self.half_width * (1 + len(widths)), settings.width)
@@ -31,7 +30,7 @@ class PublicPrivateHead(ContextHead):
         both: Tensor = self.join(torch.cat([public, private.flatten(1)], dim=1))
         return both
 
-    def views(self, states: list[Tensor]) -> list[Tensor]:
+    def views(self, states: Sequence[Tensor], unimodal_logits: Sequence[Tensor]) -> list[Tensor]:
         return [state[:, : self.half_width] for state in states]
 
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:

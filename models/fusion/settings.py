@@ -1,25 +1,47 @@
-"""The shape of the fusion head."""
+"""Which fusion head a run or a model has, and its settings. Reading them imports no head."""
 
-from typing import Annotated, Literal, Self
+from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, model_validator
 
-from unifast.data.settings import RateBelowOne, Section
+from unifast.data.settings import Section
 
-ATTENTION_HEADS = 8
+# Format 1 stored these keys for every head, whether or not the head read them.
+_FORMAT_1 = {
+    *("name", "width", "window", "dropout"),
+    *("input_dropout", "modality_dropout", "unimodal_weight"),
+}
+_UNREAD_IN_FORMAT_1 = {
+    "late": {"modality_dropout", "unimodal_weight"},
+    "multiemo": {"window", "input_dropout", "modality_dropout", "unimodal_weight"},
+}
 
 
 class FusionSettings(Section):
-    name: Literal["context", "late", "public-private", "multiemo"] = "context"
-    width: Annotated[int, Field(ge=ATTENTION_HEADS, le=4096)] = 128
-    window: Annotated[int, Field(ge=0, le=256)] = 16  # turns to each side; 0 is no context
-    dropout: RateBelowOne = 0.2
-    input_dropout: RateBelowOne = 0.6
-    modality_dropout: RateBelowOne = 0.2
-    unimodal_weight: Annotated[float, Field(ge=0)] = 1.0
+    """A head's name. The other keys are that head's own, and `heads.completed` checks them."""
 
-    @model_validator(mode="after")
-    def _divides_among_heads(self) -> Self:
-        if self.width % ATTENTION_HEADS:
-            raise ValueError(f"width must be a multiple of {ATTENTION_HEADS}")
-        return self
+    model_config = ConfigDict(extra="allow")
+
+    name: str = "context"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, content: Any) -> Any:
+        if not isinstance(content, dict) or content.keys() != _FORMAT_1:
+            return content
+        unread = _UNREAD_IN_FORMAT_1.get(str(content["name"]), set())
+        return {key: value for key, value in content.items() if key not in unread}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the head is a user's class, named as `module:Class`."""
+        return ":" in self.name
+
+    @property
+    def window(self) -> int:
+        """Turns to each side that one attention layer sees; 0 if the head has no such setting."""
+        return 0 if self.is_own else int(self.options.get("window", 0))

@@ -1,10 +1,11 @@
 """Objectives that reward agreement between views of the same samples. They need torch alone."""
 
-from inspect import signature
+from inspect import Parameter, signature
 from typing import Any
 
+from unifast.models.importing import import_class
 from unifast.models.objectives.barlow_twins import BarlowTwins
-from unifast.models.objectives.base import Objective
+from unifast.models.objectives.base import Objective, PairwiseObjective
 from unifast.models.objectives.cca import CCA
 from unifast.models.objectives.cka import CKA
 from unifast.models.objectives.cosine import Cosine
@@ -20,7 +21,7 @@ from unifast.models.objectives.soft_hgr import SoftHGR
 from unifast.models.objectives.unifast import UniFastHGR
 from unifast.models.objectives.vicreg import VICReg
 
-__all__ = ["OBJECTIVES", "Objective", "OptFastHGR", "UniFastHGR", "objective"]
+__all__ = ["OBJECTIVES", "Objective", "OptFastHGR", "PairwiseObjective", "UniFastHGR", "objective"]
 
 OBJECTIVES: dict[str, type[Objective]] = {
     "unifast": UniFastHGR,
@@ -43,13 +44,20 @@ OBJECTIVES: dict[str, type[Objective]] = {
 
 
 def objective(name: str, **options: Any) -> Objective:
-    """Build the objective called `name`: `module(views, present=None)` is to be maximised."""
-    if name not in OBJECTIVES:
-        raise ValueError(f"unknown objective {name!r}; choose from {', '.join(OBJECTIVES)}")
-    known = signature(OBJECTIVES[name]).parameters
+    """Build an objective: `module(views, present=None)` is to be maximised.
+
+    `name` is one of `OBJECTIVES`, or a subclass of `Objective` as `module:Class`.
+    """
+    if name not in OBJECTIVES and ":" not in name:
+        raise ValueError(
+            f"unknown objective {name!r}; choose from {', '.join(OBJECTIVES)}, or a module:Class"
+        )
+    found: type[Objective] = OBJECTIVES.get(name) or import_class(name, Objective)
+    known = signature(found).parameters
+    takes_any = any(one.kind is Parameter.VAR_KEYWORD for one in known.values())
     for option in options:
-        if option not in known:
+        if option not in known and not takes_any:
             raise ValueError(
                 f"objective {name!r} has no option {option!r}; it has {', '.join(known)}"
             )
-    return OBJECTIVES[name](**options)
+    return found(**options)

@@ -8,14 +8,13 @@ from unifast.data.turns import Turns
 from unifast.models.calibration import softmax
 from unifast.models.fusion.base import Fused, FusionHead
 from unifast.models.fusion.ensemble import Ensemble
-from unifast.models.fusion.settings import FusionSettings
 
 
 class Adding(FusionHead):
     """Reads each present modality's features as its logits."""
 
     def __init__(self, gain=1.0):
-        super().__init__({"text": 3, "audio": 3}, 3, FusionSettings())
+        super().__init__({"text": 3, "audio": 3}, 3, None)
         self.gain = gain
 
     def forward(self, batch):

@@ -9,7 +9,7 @@ from unifast import UniFastHGR
 from unifast.data.batch import Batch
 from unifast.data.turns import UNKNOWN, Turns
 from unifast.models.fusion.ensemble import Ensemble
-from unifast.models.fusion.heads import build_head
+from unifast.models.fusion.heads import build_head, switched
 from unifast.models.fusion.settings import FusionSettings
 from unifast.models.fusion.swfc import class_weights, swfc
 
@@ -30,7 +30,7 @@ def make_turns(*lengths):
 
 def make_head(name="context"):
     torch.manual_seed(0)
-    head = build_head(WIDTHS, 3, FusionSettings(name=name, width=16, window=4))
+    head = build_head(WIDTHS, 3, switched(FusionSettings(width=16, window=4), name))
     head.prepare(make_turns(50))
     return head
 

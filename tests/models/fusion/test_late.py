@@ -5,11 +5,11 @@ import torch
 from unifast.data.batch import Batch
 from unifast.data.turns import Turns
 from unifast.models.calibration import softmax
+from unifast.models.fusion.context import LayerSettings
 from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.fusion.late import LateHead
-from unifast.models.fusion.settings import FusionSettings
 
-SETTINGS = FusionSettings(name="late", width=8, window=0)
+SETTINGS = LayerSettings(width=8, window=0)
 
 
 def turns(present):
@@ -19,10 +19,10 @@ def turns(present):
     return Turns(single, np.array(present, bool), rows, rows, (single["audio"][:, 0] > 0) * 1)
 
 
-def joined(text, audio, *, lapse=0.0, voice_knows=(1, 1, 1, 1)):
+def joined(text, audio, *, neutral_leak=0.0, voice_knows=(1, 1, 1, 1)):
     """The head's answer to both, to text alone and to audio alone, if its experts say this."""
     head = LateHead({"text": 4, "audio": 4}, 4, SETTINGS).requires_grad_(False)
-    head.lapse[0], head.knows[1] = lapse, torch.tensor(voice_knows)
+    head.neutral_leak[0], head.label_mask[1] = neutral_leak, torch.tensor(voice_knows)
     for expert, says in zip(head.experts, (text, audio), strict=True):
         expert.classifier[-1].weight.zero_()
         expert.classifier[-1].bias.copy_(torch.tensor(says).log())
@@ -41,14 +41,14 @@ def test_plain_words_do_not_outvote_an_emotional_voice():
     assert joined(text, audio)[0].argmax() == 0
     odds = text * audio + 0.5 * (text * audio[0] + text[0] * audio) * [0, 1, 1, 1]
     np.testing.assert_allclose(
-        joined(text, audio, lapse=0.5), [odds / odds.sum(), text, audio], 1e-5
+        joined(text, audio, neutral_leak=0.5), [odds / odds.sum(), text, audio], 1e-5
     )
     assert odds.argmax() == 1
 
 
 @pytest.mark.parametrize("audio", [[0.97, 0.01, 0.01, 0.01], [0.1, 0.1, 0.1, 0.7]])
 def test_a_modality_has_no_say_on_a_label_that_it_does_not_know(audio):
-    both, _, voice = joined([0.2, 0.1, 0.1, 0.6], audio, lapse=0.5, voice_knows=(1, 1, 1, 0))
+    both, _, voice = joined([0.2, 0.1, 0.1, 0.6], audio, neutral_leak=0.5, voice_knows=(1, 1, 1, 0))
     assert (both[3], voice[3]) == pytest.approx((0.6, 0.25))
 
 
