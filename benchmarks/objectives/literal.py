@@ -166,3 +166,9 @@ def vicreg(x, y, invariance_weight=25.0, variance_weight=25.0, covariance_weight
 def barlow_twins(x, y, redundancy_weight=0.005):
     c = batch_normalise(x).T @ batch_normalise(y) / len(x)
     return -(1 - c.diagonal()).square().sum() - redundancy_weight * off_diagonal(c).square().sum()
+
+
+def distillation(x, y):
+    product = (x.softmax(1) * y.softmax(1)).detach()
+    teacher = product / product.sum(1, keepdim=True)
+    return -sum((teacher * (teacher / z.softmax(1)).log()).sum(1).mean() for z in (x, y)) / 2

@@ -10,6 +10,7 @@ from unifast.models.objectives.cca import CCA
 from unifast.models.objectives.cka import CKA
 from unifast.models.objectives.cosine import Cosine
 from unifast.models.objectives.dcor import DistanceCorrelation
+from unifast.models.objectives.distillation import Distillation
 from unifast.models.objectives.dot import DotProduct
 from unifast.models.objectives.idcor import IdCor
 from unifast.models.objectives.infonce import InfoNCE
@@ -40,6 +41,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "infonce": InfoNCE,
     "vicreg": VICReg,
     "barlow-twins": BarlowTwins,
+    "distillation": Distillation,
 }
 
 
