@@ -1,4 +1,4 @@
-"""A recording as utterances: from its transcript, or from the speech that is found in it."""
+"""A recording as utterances, each of one speaker: from its transcript, or from its speech."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,11 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from unifast.app.inference.attribution import by_speaker
+from unifast.app.inference.options import Options
 from unifast.data.conversation import Span, Utterance
 from unifast.data.errors import InputError
 from unifast.data.media.audio import read_sound
 from unifast.data.media.recording import CHANNELS, Channel, Recording
+from unifast.data.notes import collecting_notes, note
 from unifast.data.transcripts.rttm import SpeakerTurns
+from unifast.models.speakers.diarization import Diarizer
 from unifast.models.speech.detection import find_speech
 from unifast.models.speech.transcription import Sentence, Transcriber, transcribe
 
@@ -23,28 +27,158 @@ _LOUDER = 1.5  # times the other channel's power
 Found = tuple[list[Utterance], list[str]]  # with notes for the user
 
 
-def align(recording: Recording, turns: Sequence[Utterance], *, by_channel: bool = False) -> Found:
-    """The transcript's turns, each with its stretch of the recording."""
-    if len(turns) == 1 and turns[0].start is None:
-        turns = [replace(turns[0], start=0.0, end=turns[0].end or round(recording.length, 3))]
-    notes, spans = [], []
+def segment(
+    recording: Recording,
+    words: Sequence[Utterance],
+    options: Options,
+    *,
+    transcriber: Transcriber | None,
+    detector: Path | None,
+    diarizer: Diarizer,
+    rttm: SpeakerTurns | None = None,
+    cut: bool = True,
+) -> list[Utterance]:
+    """The turns of `words` or, with none, those that are heard, with their speakers and media.
+
+    A name in the transcript comes first, then the channel, then `rttm`. Voices are told apart only
+    if none of those names anyone. With `cut` false, the transcript's turns are kept whole.
+    """
+    is_named = options.channels or rttm is not None or any(turn.speaker for turn in words)
+    by_voice = options.speakers != "none" and not is_named
+    count = options.speakers if isinstance(options.speakers, int) else None
+    if count and is_named:
+        note("The speakers are named already, so their count was not used.")
+
+    turns = _aligned(recording, words, by_channel=options.channels)
+    speech: list[Span] = []
+    if recording.sound_end and (by_voice or not words):
+        speech = find_speech(recording.path, by_channel=options.channels, detector=detector)
+    speakers = diarizer(_during(speech, turns), count) if by_voice else rttm
+    if words:
+        turns = add_speakers(turns, speakers, cut=cut) if speakers else turns
+    else:
+        for sentence in _sentences(recording, speech, transcriber):
+            turn = _utterance(sentence)
+            if speakers and not turn.speaker:
+                turns += by_speaker(turn, speakers, sentence.words)
+            else:
+                turns.append(turn)
+    if by_voice and speakers:
+        turns = _numbered(turns, count)
+    return [_placed(turn, recording) for turn in turns]
+
+
+def add_speakers(
+    turns: Sequence[Utterance], speakers: SpeakerTurns, *, cut: bool = True
+) -> list[Utterance]:
+    """Fills in a transcript's unknown speakers, and cuts the turns in which they change."""
+    filled: list[Utterance] = []
     for turn in turns:
-        start, end = _times(turn, recording.path.name)
-        ending = f"{recording.path.name} ends at {recording.length:.1f} s"
+        if turn.speaker:
+            filled.append(turn)
+            continue
+        start = _start(turn, "the RTTM file")
+        end = max(start, float(speakers.end.max())) if turn.end is None else turn.end
+        parts = by_speaker(replace(turn, end=end), speakers) if cut else []
+        filled += parts if parts[1:] else [replace(turn, speaker=speakers.main_speaker(start, end))]
+    if len(filled) > len(turns):
+        note(
+            "Some of the transcript's turns were cut where the speaker changes. "
+            "It has no times for single words, so the word at which each was cut is an estimate."
+        )
+    return filled
+
+
+def _aligned(
+    recording: Recording, turns: Sequence[Utterance], *, by_channel: bool
+) -> list[Utterance]:
+    """The transcript's turns, each with both times and, if one is louder, its channel."""
+    if len(turns) == 1 and turns[0].start is None:
+        turns = [replace(turns[0], start=0.0)]
+    ending, spans = f"{recording.path.name} ends at {recording.length:.1f} s", []
+    for turn in turns:
+        start = _start(turn, recording.path.name)
         if start >= recording.length:
             raise InputError(
                 f"{turn.place}: the transcript runs past its recording: "
                 f"this turn starts at {start:.1f} s, and {ending}"
             )
-        if end > recording.length + _OVERRUN:
-            notes = [f"The transcript runs past its recording, to {end:.1f} s; {ending}."]
+        end = round(recording.length, 3) if turn.end is None else turn.end
         spans.append(Span(recording.path, start, end))
+    if (last := max((span.end or 0 for span in spans), default=0)) > recording.length + _OVERRUN:
+        note(f"The transcript runs past its recording, to {last:.1f} s; {ending}.")
+    if turns and not recording.sound_end:
+        note("The recording has no sound.")
+    louder = _louder_channels(recording, spans) if by_channel and turns else {}
+    return [
+        _at(turn, replace(span, half=louder.get(span)))
+        for turn, span in zip(turns, spans, strict=True)
+    ]
+
+
+def _sentences(
+    recording: Recording, speech: Sequence[Span], transcriber: Transcriber | None
+) -> list[Sentence]:
+    """The stretches of speech, cut into sentences if there is a `transcriber`."""
     if not recording.sound_end:
-        notes.append("The recording has no sound.")
-    if by_channel:
-        louder = _louder_channels(recording, spans)
-        spans = [replace(span, half=louder.get(span)) for span in spans]
-    return [_placed(turn, span, recording) for turn, span in zip(turns, spans, strict=True)], notes
+        note("The recording has no sound, so it was cut into even parts.")
+        cuts = np.linspace(0, recording.length, ceil(recording.length / _SILENT_TURN) + 1).round(3)
+        return [Sentence(Span(recording.path, *times), None) for times in pairwise(cuts.tolist())]
+    if not speech:
+        note("No speech was found.")
+    return transcribe(speech, transcriber) if transcriber else [Sentence(s, None) for s in speech]
+
+
+def _utterance(sentence: Sentence) -> Utterance:
+    return _at(Utterance("", text=sentence.text, language=sentence.language), sentence.span)
+
+
+def _during(speech: Sequence[Span], turns: Sequence[Utterance]) -> Sequence[Span]:
+    """The speech that a transcript covers, or all of it if there is none."""
+    if not turns:
+        return speech
+    starts, ends = np.array([(turn.start, turn.end) for turn in turns]).T
+    return [span for span in speech if ((starts < span.end) & (span.start < ends)).any()]
+
+
+def _numbered(turns: Sequence[Utterance], count: int | None) -> list[Utterance]:
+    """Voices are named in the order in which they first speak."""
+    voices = dict.fromkeys(turn.speaker for turn in turns if turn.speaker)
+    names = {voice: f"Speaker {number}" for number, voice in enumerate(voices, start=1)}
+    if count and len(names) < count:
+        note(f"Only {len(names)} of the {count} speakers could be told apart.")
+    return [replace(turn, speaker=names.get(turn.speaker or "")) for turn in turns]
+
+
+def _start(turn: Utterance, counterpart: str) -> float:
+    if turn.start is None:
+        raise InputError(
+            f"{turn.place}: has no start and end, so it cannot be matched to {counterpart}; "
+            "use a transcript with times, or score each file alone"
+        )
+    return turn.start
+
+
+def _at(turn: Utterance, span: Span) -> Utterance:
+    return replace(
+        turn, speaker=turn.speaker or span.half, start=span.start, end=span.end, audio=span
+    )
+
+
+def _placed(turn: Utterance, recording: Recording) -> Utterance:
+    """With the sound and the picture that the recording has at its times."""
+    assert turn.audio is not None
+    assert turn.start is not None
+    span = replace(turn.audio, start=turn.start, end=turn.end)
+    return replace(
+        turn,
+        audio=span if recording.sounds_in(span) else None,
+        video=replace(span, half=None) if recording.shows_in(span) else None,
+    )
+
+
+def align(recording: Recording, turns: Sequence[Utterance], *, by_channel: bool = False) -> Found:
+    return find_utterances(recording, None, by_channel=by_channel, words=turns)
 
 
 def find_utterances(
@@ -53,47 +187,19 @@ def find_utterances(
     *,
     by_channel: bool = False,
     detector: Path | None = None,
+    words: Sequence[Utterance] = (),
 ) -> Found:
-    """The stretches of speech, cut into sentences if there is a `transcriber`."""
-    if recording.sound_end:
-        spans = find_speech(recording.path, by_channel=by_channel, detector=detector)
-        notes = [] if spans else ["No speech was found."]
-    else:
-        cuts = np.linspace(0, recording.length, ceil(recording.length / _SILENT_TURN) + 1).round(3)
-        spans = [Span(recording.path, *times) for times in pairwise(cuts.tolist())]
-        notes, transcriber = ["The recording has no sound, so it was cut into even parts."], None
-    sentences = (
-        transcribe(spans, transcriber) if transcriber else [Sentence(s, None) for s in spans]
-    )
-    return [_placed(Utterance("", text=text), span, recording) for span, text in sentences], notes
-
-
-def add_speakers(turns: Sequence[Utterance], speakers: SpeakerTurns) -> list[Utterance]:
-    """Fills in the speakers that are unknown."""
-    return [
-        replace(turn, speaker=turn.speaker or speakers.main_speaker(*_times(turn, "the RTTM file")))
-        for turn in turns
-    ]
-
-
-def _times(turn: Utterance, counterpart: str) -> tuple[float, float]:
-    if turn.start is None or turn.end is None:
-        raise InputError(
-            f"{turn.place}: has no start and end, so it cannot be matched to {counterpart}; "
-            "use a transcript with times, or score each file alone"
+    options = Options(channels=by_channel, speakers="none")
+    with collecting_notes() as notes:
+        turns = segment(
+            recording,
+            words,
+            options,
+            transcriber=transcriber,
+            detector=detector,
+            diarizer=Diarizer(),
         )
-    return turn.start, turn.end
-
-
-def _placed(turn: Utterance, span: Span, recording: Recording) -> Utterance:
-    return replace(
-        turn,
-        speaker=turn.speaker or span.half,
-        start=span.start,
-        end=span.end,
-        audio=span if recording.sounds_in(span) else None,
-        video=replace(span, half=None) if recording.shows_in(span) else None,
-    )
+    return turns, notes
 
 
 def _louder_channels(recording: Recording, spans: Sequence[Span]) -> dict[Span, Channel]:

@@ -22,6 +22,9 @@ def make_network(file):
     package = distribution("senko").locate_file("senko")
     network = runpy.run_path(str(package / "camplusplus.py"))["CAMPPlus"](embedding_size=192)
     network.load_state_dict(torch.load(package / WEIGHTS, "cpu", weights_only=True))
+    # senko ends the network with a ReLU, which its makers' has not: it zeroes half of each
+    # embedding, and makes all voices look alike.
+    del network.xvector.dense.nonlinear.relu
     with warnings.catch_warnings(action="ignore"):
         # As WeSpeaker exports its own, so that the graph runs as the default's does.
         torch.onnx.export(

@@ -1,0 +1,87 @@
+"""Conversations assembled from real voices, with the truth of who speaks when.
+
+Each corpus's speakers are halved: one half is for choosing settings, the other for reporting.
+"""
+
+import wave
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from unifast.data.media.audio import SAMPLE_RATE, read_sound
+from unifast.models.speech.detection import find_speech
+
+# For each corpus: its clips, and the speaker of a clip.
+CORPORA = {
+    "ravdess": ("*.*", lambda clip: clip.stem[-2:] if clip.stem.startswith("03-01-") else None),
+    "cremad": ("1*_*.wav", lambda clip: clip.stem[:4]),
+    "librispeech": ("*.flac", lambda clip: clip.stem.split("-")[0]),
+    "speechocean": ("*.WAV", lambda clip: clip.parent.name),
+}
+HALVES = ("tuning", "reporting")
+MARGIN = 0.128  # seconds that the detector adds on either side of speech
+LONGEST_CLIP = 8
+
+
+def voices(corpus, folder, half):
+    pattern, speaker_of = CORPORA[corpus]
+    clips = defaultdict(list)
+    for clip in sorted(folder.rglob(pattern)):
+        clips[speaker_of(clip)].append(clip)
+    names = sorted(name for name in clips if name and len(clips[name]) >= 10)
+    middle = len(names) // 2
+    return {name: clips[name] for name in (names[:middle] if half == "tuning" else names[middle:])}
+
+
+def assemble(clips, count, turns, random, file):
+    """Writes `turns` turns of `count` speakers, and gives their `(start, end, speaker)`.
+
+    A turn is one or two clips, in whatever emotion they come, and none is used twice. Everyone
+    speaks at least twice, in unequal shares. Gaps are 0.05 to 0.8 s, over a faint hiss.
+    """
+    cast = random.choice(sorted(clips), count, replace=False)
+    unused = {name: list(random.permutation(clips[name])) for name in cast}
+    shares = random.dirichlet([3] * count)
+    order = random.permutation([*cast, *cast, *random.choice(cast, turns - 2 * count, p=shares)])
+    parts, truth, clock = [], [], 0.0
+    for name in order:
+        for _ in range(min(len(unused[name]), random.integers(1, 3))):
+            gap = np.zeros(round(random.uniform(0.05, 0.8) * SAMPLE_RATE))
+            sound, speech = _trimmed(unused[name].pop())
+            clock += len(gap) / SAMPLE_RATE
+            truth += [(clock + start, clock + end, str(name)) for start, end in speech]
+            parts += [gap, sound]
+            clock += len(sound) / SAMPLE_RATE
+    sound = np.concatenate([*parts, np.zeros(SAMPLE_RATE // 2)])
+    write_sound(file, sound + random.normal(0, 2e-4, len(sound)))
+    return truth
+
+
+def write_sound(file, sound):
+    with wave.open(str(file), "wb") as out:
+        out.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        out.writeframes((sound.clip(-1, 1) * 32767).astype("<i2").tobytes())
+
+
+def _trimmed(clip):
+    """The clip from its first word on, at one level for all, and the times of speech in it."""
+    spans = [span for span in find_speech(clip) if span.end - span.start > 3 * MARGIN]
+    if not spans:
+        return np.zeros(0), []
+    spans = spans[:1] + [span for span in spans[1:] if span.end - spans[0].start <= LONGEST_CLIP]
+    first, last = spans[0].start + MARGIN / 2, spans[-1].end - MARGIN / 2
+    (sound,) = read_sound(clip, [replace(spans[0], start=first, end=last)])
+    speech = [(span.start + MARGIN - first, span.end - MARGIN - first) for span in spans]
+    return sound * 0.04 / sound.std(), speech
+
+
+def conversations(corpus, folder, half, each, out):
+    """`each` conversations for every count from one to four, as `(file, truth)`."""
+    clips = voices(corpus, folder, half)
+    for count in range(1, 5):
+        for number in range(each):
+            random = np.random.default_rng([HALVES.index(half), count, number, *corpus.encode()])
+            file = out / f"{corpus}-{count}-{number}.wav"
+            turns = random.integers(2 * count + 2, 2 * count + 13)
+            yield file, assemble(clips, count, turns, random, file)

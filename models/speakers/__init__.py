@@ -1,0 +1,1 @@
+"""Telling voices apart: a speaker network, and clustering of what it gives."""
