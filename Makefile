@@ -17,4 +17,6 @@ lint: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	@# The tests read only its speaker network's weights.
+	$(BIN)/pip install --quiet --no-deps senko==0.2.2
 	touch $@

@@ -2,10 +2,16 @@ import os
 
 # Before torch loads: the suite runs in two processes, which must not fight over the cores.
 os.environ["OMP_NUM_THREADS"] = "1"
+# Toy models need no ONNX graphs, and training is compared with scoring down to rounding.
+os.environ["UNIFAST_RUNTIME"] = "torch"
+os.environ["UNIFAST_PRECISION"] = "float32"
+os.environ.pop("UNIFAST_SPEAKER_MODEL", None)
 
 import csv
+import runpy
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +63,15 @@ def real_data():
     if not os.environ.get("UNIFAST_TEST_DATA"):
         pytest.skip("UNIFAST_TEST_DATA does not name the folder of real data")
     return Path(os.environ["UNIFAST_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def speaker_network(once):
+    """The file that docs/speakers.md makes for tests."""
+    if not find_spec("senko"):
+        pytest.skip("needs `pip install --no-deps senko==0.2.2`")
+    script = Path(__file__).parents[1] / "benchmarks/speakers/network.py"
+    return once("speakers.onnx", runpy.run_path(str(script))["make_network"])
 
 
 @pytest.fixture(scope="session")
