@@ -1,0 +1,56 @@
+"""The language of written words, by CLD2. Codes are ISO 639-1 where there is one, as Whisper's."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import pycld2  # type: ignore[import-untyped]
+
+from unifast.data.conversation import Corpus, Utterance
+
+# Distinct words. From the first count a guess is taken; from the second, only a sure verdict.
+_LONG, _SHORT = 8, 4
+_MOST_CHARACTERS = 20_000  # that are read for one verdict
+_LEAST_SHARE, _PLENTY = 0.02, 200  # of a corpus's utterances, for a language to count as taught
+
+# Thai, Lao, Burmese, Khmer, kana and Han have no spaces, so each letter stands for a word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_][^\s{_UNSPACED}!-&(-/:-@]*")
+_CODES = {"iw": "he", "zh-Hant": "zh", "sr-ME": "sr", "sco": "en"}  # slang passes for Scots
+
+
+def identify_languages(corpus: Corpus) -> list[str | None]:
+    """Each utterance's language, or None with no words or too few to tell.
+
+    A language that is known already stands. A long turn is judged by itself, and a short one by
+    its conversation or, if that is short too, by the whole corpus.
+    """
+    languages: list[str | None] = []
+    overall = _language_of(corpus.utterances, _SHORT)
+    for talk in corpus.conversations:
+        usual = _language_of(talk.utterances, _LONG) or overall
+        languages += [
+            (turn.language or _language_of([turn], _LONG) or usual) if turn.text else None
+            for turn in talk.utterances
+        ]
+    return languages
+
+
+def languages_of(corpus: Corpus) -> tuple[str, ...]:
+    """Those that a model would learn from its words, the commonest first."""
+    counts = Counter(filter(None, identify_languages(corpus)))
+    least = min(_LEAST_SHARE * counts.total(), _PLENTY)
+    return tuple(language for language, count in counts.most_common() if count >= least)
+
+
+def _language_of(turns: Iterable[Utterance], least_words: int) -> str | None:
+    text = " ".join(turn.text for turn in turns if turn.text)[:_MOST_CHARACTERS]
+    words = len({*_WORD.findall(text.lower())})
+    if words < least_words:
+        return None
+    # CLD2 refuses control characters.
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    is_sure, _, ((_, code, *_), *_) = pycld2.detect(
+        text, isPlainText=True, bestEffort=words >= _LONG
+    )
+    return _CODES.get(code, code) if is_sure and not code.startswith(("un", "xx")) else None
