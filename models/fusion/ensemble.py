@@ -61,6 +61,10 @@ class Ensemble(nn.Module):
             found.append(overall if rows.sum() < _FEWEST_ROWS else self._temperature(subset, rows))
         self.temperatures.copy_(torch.tensor(found))
 
+    def calibrate_as(self, other: "Ensemble") -> None:
+        """For refitted heads, which have seen the turns that calibrated `other`."""
+        self.temperatures.copy_(other.temperatures)
+
     def _temperature(self, turns: Turns, rows: Mask) -> float:
         label_mask = None if turns.label_mask is None else turns.label_mask[rows]
         return calibrate(self.logits(turns)[rows], turns.label[rows], label_mask, _PSEUDO_COUNT)[0]
