@@ -81,6 +81,8 @@ def grid_settings(grid: Grid, config: Settings, overrides: Mapping[str, Any]) ->
 
 def _lack(condition: Condition, dataset: Dataset) -> str | None:
     needed = [*(condition.simulate.subset or ())]
+    if condition.simulate.labelled_modality:
+        needed.append(condition.simulate.labelled_modality)
     if condition.simulate.audio_noise or condition.waveform:
         needed.append("audio")
     if absent := [name for name in needed if name not in dataset.turns.features]:

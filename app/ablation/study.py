@@ -116,6 +116,5 @@ def _in_training(simulate: SimulationSettings) -> SimulationSettings:
     """The part of a condition that training sees."""
     if simulate.missing_in == "all":
         return simulate
-    return SimulationSettings(
-        hidden_labels=simulate.hidden_labels, corrupted_labels=simulate.corrupted_labels
-    )
+    of_labels = {"hidden_labels", "corrupted_labels", "labelled_modality"}
+    return SimulationSettings(**simulate.model_dump(include=of_labels))

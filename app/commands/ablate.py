@@ -16,7 +16,7 @@ def ablate(
         str,
         typer.Option(
             metavar="NAME|FILE",
-            help="quick, shipped, table3, missing-rate, components or robustness.",
+            help="quick, labels, shipped, table3, missing-rate, components or robustness.",
         ),
     ] = "quick",
     config: Config = None,

@@ -26,6 +26,7 @@ class Result:
         """Each way in which the data was made worse, other than a choice of modalities."""
         amounts = self.condition.simulate.model_dump(exclude={"subset", "missing_in"})
         amounts["waveform"] = bool(self.condition.waveform)
+        amounts["labelled_modality"] = bool(amounts["labelled_modality"])
         return {name: amount for name, amount in amounts.items() if amount}
 
     def record(self) -> dict[str, object]:
