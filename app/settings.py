@@ -9,6 +9,7 @@ import yaml
 from unifast import configs
 from unifast.data.corpora import read_corpus, recognise
 from unifast.data.errors import InputError, read_text
+from unifast.data.joining import Paths, as_paths
 from unifast.data.settings import DataSettings, Section, Seed, SimulationSettings
 from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.settings import FusionSettings
@@ -48,11 +49,15 @@ def load_settings(config: str | Path, overrides: Iterable[str] = ()) -> Settings
     return settings.changed(parse_overrides(overrides))
 
 
-def settings_for(data: Path, config: str | Path | None, overrides: Iterable[str]) -> Settings:
-    """With no `config`, a recognised corpus gets its own."""
+def settings_for(data: Paths, config: str | Path | None, overrides: Iterable[str]) -> Settings:
+    """With no `config`, corpora that have one shipped config between them get that."""
     if config is None:
-        reader = recognise(data)
-        config = config_for(read_corpus(data).name if reader == "community" else reader)
+        readers = {path: recognise(path) for path in as_paths(data)}
+        config, *others = {
+            config_for(read_corpus(path).name if reader == "community" else reader)
+            for path, reader in readers.items()
+        }
+        config = "default" if others else config
     return load_settings(config, overrides)
 
 

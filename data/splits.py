@@ -1,6 +1,7 @@
-"""Which conversations train, validate and test. Labels never take part in the choice."""
+"""Which conversations train, validate and test. What the labels say never takes part."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -12,6 +13,44 @@ from unifast.data.errors import InputError
 from unifast.data.settings import DataSettings
 
 Fold = dict[Split, Ints]  # rows of the corpus, in order; a conversation is never divided
+
+
+def joint_folds(corpora: Sequence[Corpus], settings: DataSettings) -> list[Fold]:
+    """Folds over the corpora one after another, each of which keeps or draws its own splits."""
+    if len(corpora) == 1:
+        return make_folds(corpora[0], settings)
+    whole = [_only_split(corpus) for corpus in corpora]
+    if settings.folds and "test" in whole:
+        tested = corpora[whole.index("test")]
+        raise InputError(f"{tested.path}: is all test, so data.folds cannot divide it")
+    is_validated = any(split in (None, "validation") for split in whole)
+
+    each = []
+    for corpus, split in zip(corpora, whole, strict=True):
+        if split is None:
+            each.append(make_folds(corpus, settings))
+            continue
+        fold = undivided(corpus, split)
+        if split == "train" and not is_validated and _can_be_held_out(corpus):
+            talks = tuple(replace(talk, split=split) for talk in corpus.conversations)
+            once = settings.model_copy(update={"folds": None})
+            (fold,) = make_folds(replace(corpus, conversations=talks), once)
+        each.append([fold] * (settings.folds or 1))
+    folds = [end_to_end(corpora, parts) for parts in zip(*each, strict=True)]
+    if not len(folds[0]["train"]):
+        raise InputError(f"{corpora[0].path}: no conversation is in the train split")
+    return folds
+
+
+def undivided(corpus: Corpus, split: Split) -> Fold:
+    return {name: np.arange(len(corpus.utterances) * (name == split)) for name in SPLITS}
+
+
+def end_to_end(corpora: Sequence[Corpus], folds: Sequence[Fold]) -> Fold:
+    """One fold of each corpus, as a fold of them joined."""
+    starts = np.cumsum([0, *(len(corpus.utterances) for corpus in corpora[:-1])])
+    placed = list(zip(starts, folds, strict=True))
+    return {name: np.concatenate([start + fold[name] for start, fold in placed]) for name in SPLITS}
 
 
 def make_folds(corpus: Corpus, settings: DataSettings) -> list[Fold]:
@@ -58,6 +97,18 @@ def make_folds(corpus: Corpus, settings: DataSettings) -> list[Fold]:
     speakers_divide = len(sizes) >= 3 and sizes.max() <= sizes.sum() / 2
     groups = by_speakers if speakers_divide else by_conversation
     return [fold(hold_out(everything, groups, settings.test_share), groups)]
+
+
+def _only_split(corpus: Corpus) -> Split | None:
+    """Where all of a corpus goes, if it is not to be divided."""
+    first, *others = {talk.split for talk in corpus.conversations}
+    if others or first:
+        return None if others else first
+    return None if _can_be_held_out(corpus) else "train"
+
+
+def _can_be_held_out(corpus: Corpus) -> bool:
+    return len(corpus.conversations) >= len(SPLITS) and any(t.label for t in corpus.utterances)
 
 
 def _speaker_groups(conversations: Sequence[Conversation]) -> Ints:

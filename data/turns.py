@@ -13,6 +13,7 @@ from unifast.data.conversation import Corpus, Features, Modality
 from unifast.data.errors import InputError
 
 UNKNOWN = -1  # the speaker or label of an utterance that has none
+_CHUNK = 4096  # rows
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,16 @@ class Turns:
         return len(self.label)
 
     def __getitem__(self, rows: Ints | slice) -> Self:
-        features = {name: values[rows] for name, values in self.features.items()}
+        if isinstance(rows, slice):
+            features = {name: values[rows] for name, values in self.features.items()}
+        else:
+            features = _gathered([(self, np.arange(len(self))[rows])])
         return type(self)(features, **{name: one[rows] for name, one in self.columns.items()})
 
     def __add__(self, other: Self) -> Self:
         """Both sets of conversations, which must be numbered apart."""
         return type(self)(
-            {name: np.r_[values, other.features[name]] for name, values in self.features.items()},
+            _gathered([(part, np.arange(len(part))) for part in (self, other)]),
             **{name: np.r_[one, other.columns[name]] for name, one in self.columns.items()},
         )
 
@@ -85,12 +89,33 @@ class Turns:
         """The same turns with every other modality absent."""
         return replace(self, present=self.present & [name in modalities for name in self.features])
 
-    def chunks(self, size: int = 4096) -> Iterator[Self]:
+    def within_corpus(self, probabilities: Floats) -> Floats:
+        """`(N, C)` probabilities, given that each row is of a class that its corpus has."""
+        if self.label_mask is None:
+            return probabilities
+        kept = probabilities.clip(1e-30) * self.label_mask
+        return np.asarray(kept / kept.sum(axis=1, keepdims=True))
+
+    def chunks(self, size: int = _CHUNK) -> Iterator[Self]:
         """Runs of whole conversations, of about `size` utterances each."""
         starts = self.starts()
         _, firsts = np.unique(starts // size, return_index=True)
         for start, end in pairwise([*starts[firsts], len(self)]):
             yield self[start:end]
+
+
+def _gathered(parts: Sequence[tuple[Turns, Ints]]) -> dict[Modality, Floats]:
+    """Those rows' features. Absent ones are never written, so their zeros take no memory."""
+    features, count = {}, sum(len(rows) for _, rows in parts)
+    for index, (name, first) in enumerate(parts[0][0].features.items()):
+        features[name] = values = np.zeros((count, first.shape[1]), first.dtype)
+        start = 0
+        for turns, rows in parts:
+            here = np.flatnonzero(turns.present[rows, index])
+            for block in np.split(here, range(_CHUNK, len(here), _CHUNK)):
+                values[start + block] = turns.features[name][rows[block]]
+            start += len(rows)
+    return features
 
 
 def label_numbers(corpus: Corpus, labels: Sequence[str]) -> Ints:
@@ -100,6 +125,7 @@ def label_numbers(corpus: Corpus, labels: Sequence[str]) -> Ints:
         if utterance.label not in numbers:
             raise InputError(
                 f"{utterance.place}: unknown label {utterance.label!r}; "
-                f"the labels are {', '.join(labels)}"
+                f"the labels are {', '.join(labels)}. data.label_map renames a label, "
+                f"or with {{{utterance.label}: null}} leaves it out"
             )
     return np.array([numbers[utterance.label] for utterance in corpus.utterances])

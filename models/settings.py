@@ -26,7 +26,7 @@ class TuningSettings(Section):
 class TrainingSettings(Section):
     heads: Annotated[int, Field(ge=1, le=100)] = 1  # trained apart, and averaged
     refit: bool = False
-    epochs: Count = 40
+    epochs: Annotated[int, Field(ge=0)] = 40  # 0 keeps what the head's `prepare` found
     patience: Count = 8
     batch_size: Annotated[int, Field(ge=2)] = 128  # utterances, in each process
     learning_rate: Annotated[float, Field(gt=0)] = 0.001

@@ -7,7 +7,6 @@ import typer
 
 from unifast.app.commands.options import (
     Config,
-    Data,
     FeatureFiles,
     Overrides,
     feature_files,
@@ -15,7 +14,9 @@ from unifast.app.commands.options import (
 
 
 def train(
-    data: Data,
+    data: Annotated[
+        list[Path], typer.Argument(help="Corpus folders, manifests or community feature files.")
+    ],
     out: Annotated[Path, typer.Option(metavar="RUN", help="The folder for the model and results.")],
     config: Config = None,
     overrides: Overrides = None,

@@ -1,41 +1,42 @@
-"""From a corpus to everything that training needs: labels, folds and features."""
+"""From corpora to everything that training needs: labels, folds and features."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from unifast.app.settings import Settings
 from unifast.data.arrays import Ints
 from unifast.data.cache import FeatureCache
 from unifast.data.conversation import MODALITIES, Corpus, Modality
-from unifast.data.corpora import read_corpus
 from unifast.data.errors import InputError, some
-from unifast.data.splits import Fold, make_folds
+from unifast.data.joining import FeatureFiles, Paths, joined, read_corpora
+from unifast.data.labels import Classes, labelled, relabelled, with_classes
+from unifast.data.notes import collecting_notes
+from unifast.data.splits import Fold, joint_folds
 from unifast.data.turns import Turns, label_numbers
-from unifast.models.encoders import ENCODERS
+from unifast.models.encoders import build_encoder
 from unifast.models.encoders.features import Encoded, encode
-from unifast.models.encoders.hub import pinned
-from unifast.models.encoders.settings import Encoders, EncoderSettings
+from unifast.models.encoders.settings import Encoders
 from unifast.models.encoders.torch_backend import TorchBackend
 
 log = logging.getLogger(__name__)
 
-_GAP_MARKS = {"na", "n/a", "#n/a", "<na>", "nan", "null"}  # as R, Excel, pandas and SQL write them
-
 
 @dataclass(frozen=True)
 class Dataset:
-    corpus: Corpus
+    corpus: Corpus  # all the corpora, joined
     labels: tuple[str, ...]
     folds: list[Fold]
     turns: Turns
     encoders: Encoders  # pinned to the weights that gave the features
     unreadable: list[dict[str, str]]
     notes: tuple[str, ...]
+    classes: Classes
 
     @cached_property
     def fingerprint(self) -> str:
@@ -43,74 +44,96 @@ class Dataset:
         turns = self.turns
         content = sha256(repr((self.labels, tuple(turns.features))).encode())
         rows = [rows for fold in self.folds for rows in fold.values()]
-        columns = (turns.present, turns.conversation, turns.speaker, turns.label)
-        for array in (*turns.features.values(), *columns, *rows):
+        for array in (*turns.features.values(), *turns.columns.values(), *rows):
             content.update(repr(array.shape).encode())
-            content.update(array.tobytes())
+            content.update(np.ascontiguousarray(array).data)
         return content.hexdigest()
 
 
-def prepare(data: Path, settings: Settings, feature_files: Mapping[str, str | Path]) -> Dataset:
+def prepare(data: Paths, settings: Settings, feature_files: FeatureFiles) -> Dataset:
     """Whatever can be refused without encoding is refused first."""
-    corpus = read_corpus(data, settings.data, feature_files)
-    folds = make_folds(corpus, settings.data)
-    labels = _labels(corpus, settings.data.labels)
-    label = label_numbers(corpus, labels)
-    for note in corpus.notes:
-        log.info(note)
+    with collecting_notes() as notes:
+        corpora = read_corpora(data, settings.data, feature_files)
+        corpora = {
+            name: relabelled(corpus, settings.data.label_map) for name, corpus in corpora.items()
+        }
+        folds = joint_folds(list(corpora.values()), settings.data)
+        corpora, labels, classes = labelled(corpora, folds, settings.data.labels)
+        corpus = joined(corpora)
+        label = label_numbers(corpus, labels)
 
-    wanted = [name for name in MODALITIES if name in (settings.data.modalities or MODALITIES)]
-    raw: dict[Any, EncoderSettings] = {
-        name: pinned(getattr(settings.encoders, name))
-        for name in wanted
-        if name not in corpus.features and any(turn.source(name) for turn in corpus.utterances)
-    }
-    for name, layers in settings.tuning.layers.items():
-        if layers and name not in raw:
-            raise InputError(f"tuning.layers.{name}: no encoder reads {name} in this run")
-    backend = TorchBackend(settings.training.device)
-    encoders = {name: ENCODERS[name](encoder, backend) for name, encoder in raw.items()}
-    encoded = encode(corpus, wanted, encoders, FeatureCache())
-    encoded.refuse_unreadable_modality()
+        wanted = [name for name in MODALITIES if name in (settings.data.modalities or MODALITIES)]
+        raw = raw_modalities(corpora, wanted)
+        _check_modalities(corpus, folds, raw, settings)
+        backend = TorchBackend(settings.training.device)
+        encoders = {
+            name: build_encoder(name, getattr(settings.encoders, name), backend) for name in raw
+        }
+        encoded = encode(corpus, wanted, encoders, FeatureCache())
+        encoded.refuse_unreadable_modality()
 
     used = _trainable(encoded, [fold["train"] for fold in folds])
-    required = settings.data.modalities or ()
-    if lacking := [name for name in required if name not in used]:
-        raise InputError(f"data.modalities: the training part of {data} has no {some(lacking)}")
-    if not used:
-        raise InputError(f"{data}: no training utterance has text, sound, a face or features")
+    _refuse_lacking(corpus, used, settings)
     left_out = [name for name in encoded.features if name not in used]
-    notes = [*encoded.notes, *(f"{name}: absent in training, so left out." for name in left_out)]
-    for note in notes:
+    notes += [*encoded.notes, *(f"{name}: absent in training, so left out." for name in left_out)]
+    for note in (*corpus.notes, *notes):
         log.info(note)
 
+    turns = Turns.of(corpus, {name: encoded.features[name] for name in used}, label)
+    pinned: dict[Any, Any] = {name: encoder.settings for name, encoder in encoders.items()}
     return Dataset(
         corpus,
         labels,
         folds,
-        Turns.of(corpus, {name: encoded.features[name] for name in used}, label),
-        settings.encoders.model_copy(update=raw),
+        with_classes(turns, corpus, classes, labels),
+        settings.encoders.model_copy(update=pinned),
         encoded.unreadable,
         (*corpus.notes, *notes),
+        classes,
     )
 
 
-def _labels(corpus: Corpus, given: tuple[str, ...] | None) -> tuple[str, ...]:
-    """Held-out labels must not add a class, or they would change the model."""
-    trained = (talk for talk in corpus.conversations if talk.split in (None, "train"))
-    found = {turn.label: turn.place for talk in trained for turn in talk.utterances if turn.label}
-    if not given and (marks := sorted(found.keys() & _GAP_MARKS)):
+def raw_modalities(corpora: Mapping[str, Corpus], wanted: Iterable[Modality]) -> list[Modality]:
+    """Those that an encoder has to read. No modality is raw in one corpus and ready in another."""
+    found = []
+    for name in wanted:
+        ready = [one.features[name] for one in corpora.values() if name in one.features]
+        raw = [
+            one
+            for one in corpora.values()
+            if name not in one.features and any(turn.source(name) for turn in one.utterances)
+        ]
+        if raw and ready:
+            raise InputError(
+                f"{raw[0].path}: its {name} needs an encoder, whose features would not be those "
+                f"of {ready[0].origin}; give both ready-made, or leave {name} out of "
+                "data.modalities"
+            )
+        if raw:
+            found.append(name)
+    return found
+
+
+def _check_modalities(
+    corpus: Corpus, folds: list[Fold], raw: list[Modality], settings: Settings
+) -> None:
+    for name, layers in settings.tuning.layers.items():
+        if layers and name not in raw:
+            raise InputError(f"tuning.layers.{name}: no encoder reads {name} in this run")
+    trained = [corpus.utterances[row] for fold in folds for row in fold["train"]]
+    offered = [name for name in raw if any(turn.source(name) for turn in trained)]
+    _refuse_lacking(corpus, [*offered, *corpus.features], settings)
+
+
+def _refuse_lacking(corpus: Corpus, found: list[Modality], settings: Settings) -> None:
+    if lacking := [name for name in settings.data.modalities or () if name not in found]:
         raise InputError(
-            f"{found[marks[0]]}: the label {marks[0]!r} may be a class or a missing label; "
-            "empty such cells, or list it in data.labels"
+            f"data.modalities: the training part of {corpus.path} has no {some(lacking)}"
         )
-    labels = tuple(dict.fromkeys(given or corpus.labels or sorted(found)))
-    if len(labels) < 2:
+    if not found:
         raise InputError(
-            f"{corpus.path}: training needs at least two different labels, "
-            f"and found {some(labels) or 'none'}"
+            f"{corpus.path}: no training utterance has text, sound, a face or features"
         )
-    return labels
 
 
 def _trainable(encoded: Encoded, training_parts: list[Ints]) -> list[Modality]:

@@ -79,7 +79,7 @@ def fit(
 ) -> Fitted:
     """Each `member` has initial weights and an order of its own. `epochs` overrides validation."""
     data.order_seed = seed = (settings.seed + member * _MEMBER_STRIDE) % 2**32
-    plan = settings.training.model_copy(update={"epochs": epochs} if epochs else {})
+    plan = settings.training.model_copy(update={} if epochs is None else {"epochs": epochs})
     for name, part in (("training", data.train), ("validation", data.validation)):
         if not (part.labelled & part.usable).any():
             raise InputError(f"no {name} utterance has both a visible label and a modality")
@@ -87,6 +87,8 @@ def fit(
     torch.manual_seed(seed)
     head = build_head(data.train.widths, classes, settings.fusion)
     head.prepare(data.train)
+    if not plan.epochs:
+        return Fitted(head, 1.0, 0, 0)
     module = EmotionModule(head, settings.objective, plan, seed, keeps_last=bool(epochs))
 
     resume_from = checkpoint if checkpoint and checkpoint.exists() else None

@@ -1,6 +1,5 @@
 """`unifast train`: from data to a finished run."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from unifast.app import run_folder
@@ -13,26 +12,27 @@ from unifast.app.training.fitting import check_trainable
 from unifast.app.training.report import run_report
 from unifast.app.training.trial import Trial
 from unifast.data.conversation import SPLITS
+from unifast.data.joining import FeatureFiles, Paths, as_paths
 from unifast.data.turns import UNKNOWN
 from unifast.models.folder import save_model
 from unifast.models.model import Card
 
 
 def train(
-    data: Path,
-    run: Path,
+    data: Paths,
+    run: str | Path,
     settings: Settings,
-    feature_files: Mapping[str, str | Path] | None = None,
+    feature_files: FeatureFiles | None = None,
     *,
     overwrite: bool = False,
 ) -> Metrics:
     """Train into the folder `run`. After an interruption, the same call carries on."""
-    feature_files = feature_files or {}
+    paths, run, feature_files = as_paths(data), Path(run), feature_files or {}
     check_trainable(settings)
     with run_folder.exclusive(run):
         if not overwrite:
             run_folder.refuse_to_overwrite(run)
-        dataset = prepare(data, settings, feature_files)
+        dataset = prepare(paths, settings, feature_files)
         work = run_folder.workspace(run, settings.to_yaml(), dataset.fingerprint)
         trial = Trial.fit(dataset, settings, work)
         as_trained = Condition("as trained", settings.simulate)
@@ -50,7 +50,7 @@ def train(
         save_model(work / "results", _card(trial), ensembles, trial.backend.tuned)
         for name, content in {
             run_folder.SETTINGS: settings.to_yaml(),
-            run_folder.ORIGIN: _origin(dataset, data, feature_files).model_dump_json(),
+            run_folder.ORIGIN: _origin(dataset, paths, feature_files).model_dump_json(),
             run_folder.PREDICTIONS: _predictions_csv(dataset, test),
             run_folder.REPORT: run_report(trial, metrics),
             run_folder.METRICS: json_text(metrics),
@@ -81,12 +81,10 @@ def _card(trial: Trial) -> Card:
     )
 
 
-def _origin(
-    dataset: Dataset, data: Path, feature_files: Mapping[str, str | Path]
-) -> run_folder.Origin:
+def _origin(dataset: Dataset, paths: list[Path], feature_files: FeatureFiles) -> run_folder.Origin:
     ids = [turn.id for turn in dataset.corpus.utterances]
     return run_folder.Origin(
-        path=data.absolute(),
+        path=paths[0].absolute(),
         feature_files={name: Path(file).absolute() for name, file in feature_files.items()},
         folds=[
             {split: [ids[row] for row in fold[split]] for split in SPLITS} for fold in dataset.folds

@@ -68,7 +68,7 @@ class Trial:
                 own = of_fold(self.turns, self.backend.tuned, index, len(folds))[rows]
                 seen = simulate(own, rows, split, condition.simulate, self.settings.seed)
                 ensemble = model.final if split == "test" else model.validated
-                parts.append((rows, seen, predict(ensemble.logits, seen)))
+                parts.append((rows, seen, seen.within_corpus(predict(ensemble.logits, seen))))
         return Predictions.pooled(parts) if parts else None
 
     def measure(self, split: Split, condition: Condition) -> Metrics | None:
