@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
+from pydantic import Field, field_validator
 
 from unifast import configs
 from unifast.data.corpora import read_corpus, recognise
@@ -12,6 +13,7 @@ from unifast.data.errors import InputError, read_text
 from unifast.data.joining import Paths, as_paths
 from unifast.data.settings import DataSettings, Section, Seed, SimulationSettings
 from unifast.models.encoders.settings import Encoders
+from unifast.models.fusion.heads import completed_if_shipped, switched
 from unifast.models.fusion.settings import FusionSettings
 from unifast.models.settings import ObjectiveSettings, TrainingSettings, TuningSettings
 
@@ -25,17 +27,26 @@ class Settings(Section):
     simulate: SimulationSettings = SimulationSettings()
     encoders: Encoders = Encoders()
     tuning: TuningSettings = TuningSettings()
-    fusion: FusionSettings = FusionSettings()
+    fusion: FusionSettings = Field(FusionSettings(), validate_default=True)
     objective: ObjectiveSettings = ObjectiveSettings()
     training: TrainingSettings = TrainingSettings()
 
+    @field_validator("fusion")
+    @classmethod
+    def _with_the_heads_defaults(cls, fusion: FusionSettings) -> FusionSettings:
+        return completed_if_shipped(fusion)
+
     def changed(self, changes: Mapping[str, Any], place: str = "--set") -> Self:
         """A copy with new values under dotted keys. A mapping changes only the keys it has."""
-        content = self.model_dump()
+        nested: dict[str, Any] = {}
         for key, value in changes.items():
             for part in reversed(key.split(".")):
                 value = {part: value}
-            content = _merged(content, value)
+            nested = _merged(nested, value)
+        content = self.model_dump()
+        if isinstance(fusion := nested.get("fusion"), dict) and "name" in fusion:
+            content["fusion"] = switched(self.fusion, fusion["name"]).model_dump()
+        content = _merged(content, nested)
         return self.of(content, place)
 
     def to_yaml(self) -> str:

@@ -1,6 +1,5 @@
 """Several corpora as one, and a corpus whose splits lie in several files."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -85,7 +84,7 @@ def _grouped(paths: Sequence[Path]) -> list[list[Path]]:
 
 def _names(groups: Sequence[Sequence[Path]]) -> list[str]:
     paths = [(_split_of(files[0])[0] if files[1:] else files[0]) for files in groups]
-    paths = [Path(os.path.abspath(path)) for path in paths]  # a link keeps its own name
+    paths = [path.resolve() for path in paths]
     stems = [path.name if path.is_dir() else path.stem for path in paths]
     names = [
         stem if stems.count(stem) == 1 else f"{path.parent.name}-{stem}"

@@ -64,7 +64,7 @@ class DataSettings(Section):
     modalities: Modalities | None = None
     labels: Annotated[tuple[Label, ...], Field(min_length=2)] | None = None
     label_map: dict[Label, Label | None] = Field(default_factory=dict)  # None leaves it unlabelled
-    columns: dict[str, str | tuple[str, ...]] = Field(default_factory=dict)  # as {text: Utterance}
+    columns: dict[str, str] = Field(default_factory=dict)  # as {text: Utterance}
     folds: Annotated[int, Field(ge=2)] | None = None
     validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2

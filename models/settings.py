@@ -1,11 +1,12 @@
 """Settings of the optimisation."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from unifast.data.conversation import Modality
 from unifast.data.settings import Section
+from unifast.models.device import DEVICE_NAME
 
 Count = Annotated[int, Field(ge=1)]
 
@@ -31,5 +32,5 @@ class TrainingSettings(Section):
     batch_size: Annotated[int, Field(ge=2)] = 128  # utterances, in each process
     learning_rate: Annotated[float, Field(gt=0)] = 0.001
     weight_decay: Annotated[float, Field(ge=0)] = 0.05
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Annotated[str, Field(pattern=DEVICE_NAME)] = "auto"
     processes: Count = 1

@@ -25,9 +25,9 @@ from unifast.data.splits import Fold
 from unifast.data.turns import Turns
 from unifast.models.device import choose_device
 from unifast.models.fusion.base import FusionHead
-from unifast.models.fusion.heads import build_head
+from unifast.models.fusion.heads import build_head, completed
+from unifast.models.interfaces import check_head, check_objective
 from unifast.models.module import EmotionModule
-from unifast.models.objectives import objective
 
 log = logging.getLogger(__name__)
 
@@ -47,10 +47,8 @@ def check_trainable(settings: Settings) -> None:
     plan = settings.training
     if choose_device(plan.device).type == "cuda" and plan.processes > torch.cuda.device_count():
         raise InputError(f"training.processes: there are only {torch.cuda.device_count()} GPUs")
-    try:
-        objective(settings.objective.name, **settings.objective.options)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"objective: {error}") from error
+    check_objective(settings.objective)
+    completed(settings.fusion)
 
 
 def fitted_to(turns: Turns, folds: list[Fold], settings: Settings) -> tuple[Turns, Settings]:
@@ -64,7 +62,12 @@ def fitted_to(turns: Turns, folds: list[Fold], settings: Settings) -> tuple[Turn
         kept = [name in subset for name in turns.features]
         features = {name: values for name, values in turns.features.items() if name in subset}
         turns = replace(turns, features=features, present=turns.present[:, kept])
-    if all(len({*turns.conversation[fold["train"]]}) == len(fold["train"]) for fold in folds):
+    check_head(settings.fusion, turns.widths)
+    settings = settings.model_copy(update={"fusion": completed(settings.fusion)})
+    has_context = any(
+        len({*turns.conversation[fold["train"]]}) < len(fold["train"]) for fold in folds
+    )
+    if settings.fusion.window and not has_context:
         settings = settings.changed({"fusion.window": 0})
     return turns, settings
 
@@ -110,9 +113,10 @@ def fit(
 
 def _trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
     plan = settings.training
+    device = choose_device(plan.device)
     return Trainer(
-        accelerator=choose_device(plan.device).type,
-        devices=plan.processes,
+        accelerator=device.type,
+        devices=[device.index] if device.index and plan.processes == 1 else plan.processes,
         strategy="ddp_spawn" if plan.processes > 1 else "auto",
         # Naming the environment keeps a run inside a SLURM job from joining the job's other tasks.
         plugins=[_AtomicCheckpoints(), LightningEnvironment()],

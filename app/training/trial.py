@@ -60,13 +60,18 @@ class Trial:
     def heads(self) -> list[dict[str, float]]:
         return [head for model in self.folds for head in model.heads]
 
+    def seen(self, fold: int, split: Split, condition: Condition) -> Turns:
+        """That split of one fold, as its heads get it."""
+        rows = self.dataset.folds[fold][split]
+        own = of_fold(self.turns, self.backend.tuned, fold, len(self.folds))[rows]
+        return simulate(own, rows, split, condition.simulate, self.settings.seed)
+
     def predict(self, split: Split, condition: Condition) -> Predictions | None:
         """That split of every fold, each by its own heads."""
-        parts, folds = [], self.dataset.folds
-        for index, (fold, model) in enumerate(zip(folds, self.folds, strict=True)):
+        parts = []
+        for index, (fold, model) in enumerate(zip(self.dataset.folds, self.folds, strict=True)):
             if len(rows := fold[split]):
-                own = of_fold(self.turns, self.backend.tuned, index, len(folds))[rows]
-                seen = simulate(own, rows, split, condition.simulate, self.settings.seed)
+                seen = self.seen(index, split, condition)
                 ensemble = model.final if split == "test" else model.validated
                 parts.append((rows, seen, seen.within_corpus(predict(ensemble.logits, seen))))
         return Predictions.pooled(parts) if parts else None
@@ -101,7 +106,7 @@ def fit_fold(
         epochs = [fitted.best_epoch for fitted in fits]
         refits = heads("refitting", data.train + data.validation, epochs)
         final = Ensemble([fitted.head for fitted in refits])
-        final.temperatures.copy_(validated.temperatures)
+        final.calibrate_as(validated)
     seen = {
         "train_utterances": len(data.train),
         "visible_train_labels": int(data.train.labelled.sum()),

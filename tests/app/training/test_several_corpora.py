@@ -12,7 +12,7 @@ CENTRES = {"happy": 0, "joy": 0, "sad": 1, "sadness": 1, "angry": 2, "bored": 2,
 
 @pytest.fixture
 def corpus(tmp_path, write_manifest):
-    """Writes a manifest whose ids are row numbers, with ready-made features that show its labels."""
+    """Writes a manifest with no ids, and ready-made features that show its labels."""
     files = {}
 
     def write(name, labels, modality="audio", width=6, **columns):
@@ -66,7 +66,8 @@ def test_a_corpus_may_be_all_training_all_validation_or_unlabelled(corpus, quick
 
     del corpus.files["b:audio"]
     (fold,) = prepare(data[::2], quick, corpus.files).folds
-    assert 0 < len(fold["validation"]) < 30 and fold["validation"].max() < 60
+    assert 0 < len(fold["validation"]) < 30
+    assert fold["validation"].max() < 60
 
 
 def test_the_label_map_renames_and_drops(corpus, quick):
