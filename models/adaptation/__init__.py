@@ -1,0 +1,1 @@
+"""Adapting a trained model to other talk, with few labels or none."""
