@@ -43,6 +43,11 @@ def languages_of(corpus: Corpus) -> tuple[str, ...]:
     return tuple(language for language, count in counts.most_common() if count >= least)
 
 
+def language_name(code: str) -> str:
+    names = (name for name, own in pycld2.LANGUAGES if _CODES.get(own, own) == code)
+    return str(next(names, code)).title().replace("_", " ")
+
+
 def _language_of(turns: Iterable[Utterance], least_words: int) -> str | None:
     text = " ".join(turn.text for turn in turns if turn.text)[:_MOST_CHARACTERS]
     words = len({*_WORD.findall(text.lower())})

@@ -1,7 +1,8 @@
 """Notes on what was skipped, guessed or left out, from wherever it happens to the result."""
 
 import logging
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -29,3 +30,11 @@ def collecting_notes() -> Iterator[list[str]]:
         yield notes
     finally:
         _collected.reset(token)
+
+
+def without_folders(message: str, files: Iterable[Path]) -> str:
+    """A message fit for a note: those files, and whatever lies beside them, lose their folders."""
+    folders = {f"{file.parent}{os.sep}" for file in files if file.parent.name}
+    for folder in sorted(folders, key=len, reverse=True):
+        message = message.replace(folder, "")
+    return message

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from unifast.app.commands.options import FeatureFiles, feature_files, protect
+from unifast.app.commands.options import (
+    Device,
+    FeatureFiles,
+    Head,
+    Overwrite,
+    SpeakerModel,
+    feature_files,
+    paths_by_modality,
+)
 from unifast.data.errors import InputError
 
 
@@ -15,64 +23,78 @@ def score(
         typer.Argument(metavar="INPUT...", help="Recordings, transcripts, manifests or folders."),
     ],
     model: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="A model folder; by default, the starter.")
+        str | None,
+        typer.Option(metavar="RUN", help="A run, an export, or `starter`, which is the default."),
     ] = None,
+    out: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write .html, .csv, .json, .vtt or .rttm instead of a table. May be repeated.",
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
     transcript: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The recording's words, with their times.")
     ] = None,
+    speakers: Annotated[
+        str, typer.Option(metavar="auto|none|N", help="How many voices to tell apart.")
+    ] = "auto",
     rttm: Annotated[Path | None, typer.Option(metavar="FILE", help="Who spoke when.")] = None,
     channels: Annotated[
         bool, typer.Option("--channels", help="Each stereo channel is one speaker.")
     ] = False,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write .json, .csv, .vtt or .html instead of a table."),
+    language: Annotated[
+        str, typer.Option(metavar="auto|CODE", help="The language of the words, such as fr.")
+    ] = "auto",
+    modalities: Annotated[
+        list[str] | None,
+        typer.Option(metavar="text,audio,visual", help="Which to use; by default, all."),
     ] = None,
+    by_modality: Annotated[
+        bool, typer.Option("--by-modality", help="Add to a CSV what each modality says alone.")
+    ] = False,
     features: FeatureFiles = None,
+    device: Device = "auto",
     whisper: Annotated[
         str | None,
         typer.Option(metavar="NAME|FOLDER", help="What transcribes; by default, whisper-base."),
     ] = None,
-    language: Annotated[str, typer.Option(metavar="CODE", help="What it listens for.")] = "en",
+    speaker_model: SpeakerModel = None,
     encoder: Annotated[
         list[str] | None,
         typer.Option(
             metavar="MODALITY=FOLDER", help="A local copy of one of the model's encoders."
         ),
     ] = None,
+    head: Head = None,
 ) -> None:
     """Give each utterance of a recording or a transcript an emotion."""
-    from unifast.app.files import write_whole
-    from unifast.app.inference.batch import score_each
     from unifast.app.inference.inputs import gather
-    from unifast.app.inference.outputs import format_for
-    from unifast.app.inference.outputs.terminal import print_table
+    from unifast.app.inference.options import Options
+    from unifast.app.inference.outputs.saving import Outputs
+    from unifast.app.inference.outputs.terminal import print_notes, print_table
     from unifast.app.inference.scorer import Scorer
 
-    render = format_for(out) if out else None
-    gathered = gather(inputs, transcript, rttm)
-    ready_made = feature_files(features)
-    read = [file for one in gathered for file in one.files]
-    protect(out, [*inputs, *read, *(model.glob("*") if model else ())])
-    if out and out.suffix.lower() == ".vtt" and len(gathered) > 1:
-        raise InputError(f"{out}: subtitles are for one recording; use .json, .csv or .html")
+    chosen = {"channels": channels, "speakers": speakers, "language": language}
+    options = Options.of(chosen | {"modalities": modalities or None}, "score")
+    gathered = gather(inputs, transcript, rttm, feature_files(features))
+    outputs = Outputs(out or [], overwrite, by_modality)
+    outputs.check(gathered, [*inputs, *(Path(model).glob("*") if model else ())])
 
     scorer = Scorer.load(
-        model, encoders=_folders(encoder or []), whisper=whisper, language=language
+        model,
+        device,
+        speaker_model=speaker_model,
+        encoders=paths_by_modality(encoder, "--encoder", "FOLDER"),
+        whisper=whisper,
+        language=language,
     )
-    scores, failures = score_each(scorer, gathered, channels=channels, features=ready_made)
-    if scores and out and render:
-        write_whole(out, render(scores))
-    elif scores:
+    scores = scorer.score_inputs(gathered, options, by_modality=outputs.show_each_modality)
+    if not out:
         print_table(scores)
-    if failures and len(gathered) > 1:
-        raise InputError(f"{failures} of {len(gathered)} inputs could not be scored")
-    if failures:
-        raise typer.Exit(1)
-
-
-def _folders(options: list[str]) -> dict[str, Path]:
-    if faulty := [option for option in options if "=" not in option]:
-        raise InputError(f"--encoder {faulty[0]}: expected MODALITY=FOLDER")
-    pairs = (option.split("=", 1) for option in options)
-    return {name: Path(folder).expanduser() for name, folder in pairs}
+    print_notes(scores)
+    outputs.save(scores)
+    if scores.failures:
+        count = len(scores.failures)
+        raise InputError(f"{count} of {len(gathered.each)} inputs could not be scored")

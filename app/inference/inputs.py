@@ -1,7 +1,7 @@
 """What the paths given to `score` are, and which of them belong together."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,6 +39,14 @@ class Input:
         return [file for file in (self.path, self.transcript, self.rttm) if file]
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """`notes` say which of the files that were found are not among them."""
+
+    each: Sequence[Input]
+    notes: Sequence[str] = ()
+
+
 def is_transcript(path: Path) -> bool:
     return path.suffix.lower() in PARSERS and not path.is_dir()
 
@@ -55,8 +63,11 @@ def read_utterances(transcript: Path) -> list[Utterance]:
 
 
 def gather(
-    paths: Iterable[Path], transcript: Path | None = None, rttm: Path | None = None
-) -> list[Input]:
+    paths: Iterable[Path],
+    transcript: str | Path | None = None,
+    rttm: str | Path | None = None,
+    features: Mapping[str, str | Path] | None = None,
+) -> Inputs:
     """The files, and those in the folders. A recording gets the transcript of the same name."""
     namesakes: defaultdict[Path, list[Path]] = defaultdict(list)
     for file in dict.fromkeys(file for path in paths for file in _expanded(path)):
@@ -67,7 +78,13 @@ def gather(
             f"{transcript or rttm}: goes with one input, not {len(inputs)}; "
             "in a batch, name each transcript or RTTM file after its recording"
         )
-    return [Input(one.path, transcript or one.transcript, rttm or one.rttm) for one in inputs]
+    words, speakers = (Path(file) if file else None for file in (transcript, rttm))
+    return Inputs(
+        [
+            Input(one.path, words or one.transcript, speakers or one.rttm, features or {})
+            for one in inputs
+        ]
+    )
 
 
 def _expanded(path: Path) -> list[Path]:
@@ -102,4 +119,4 @@ def refuse_unscorable(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder with no recording, transcript or manifest to score")
     if path.suffix.lower() == _RTTM:
-        raise InputError(f"{path}: names only speakers; give it as --rttm, with its recording")
+        raise InputError(f"{path}: names only speakers; give its recording too")

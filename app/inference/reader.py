@@ -1,6 +1,6 @@
 """From a file that a user names to the conversations in it, ready to be scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -12,8 +12,9 @@ from unifast.app.inference.inputs import (
     read_utterances,
     refuse_unscorable,
 )
+from unifast.app.inference.memory import as_utterances
 from unifast.app.inference.options import Options
-from unifast.app.inference.segmentation import Found, add_speakers, align, find_utterances
+from unifast.app.inference.segmentation import add_speakers, segment
 from unifast.data.conversation import Conversation, Corpus, Modality, Utterance
 from unifast.data.corpora import manifest, read_corpus
 from unifast.data.errors import InputError
@@ -22,6 +23,7 @@ from unifast.data.media.recording import Recording
 from unifast.data.notes import collecting_notes, note
 from unifast.data.settings import DataSettings
 from unifast.data.transcripts.rttm import SpeakerTurns
+from unifast.models.speakers.diarization import Diarizer
 from unifast.models.speech.transcription import Transcriber
 
 _EVERY_TURN = DataSettings(iemocap_context="all")
@@ -51,14 +53,11 @@ class Reading:
         return cls(one.path, corpus, notes, recording, speakers, one.features)
 
     @classmethod
-    def of_turns(cls, turns: Sequence[Mapping[str, object]]) -> Self:
-        """One conversation in spoken order, each turn with its `text` and perhaps a `speaker`."""
-        path = Path("request")
-        spoken = [
-            Utterance("", speaker=str(t.get("speaker") or "").strip() or None, text=str(t["text"]))
-            for t in turns
-        ]
-        return cls(path, _conversation(path, spoken))
+    def of_turns(cls, turns: object, name: str = "request") -> Self:
+        """One conversation in spoken order, each turn a dict with its `text`."""
+        with collecting_notes() as notes:
+            spoken = as_utterances(turns)
+        return cls.of(Path(name), spoken, notes)
 
     @classmethod
     def of(cls, path: Path, turns: Sequence[Utterance], notes: Sequence[str] = ()) -> Self:
@@ -67,6 +66,35 @@ class Reading:
     @property
     def utterances(self) -> Sequence[Utterance]:
         return self.corpus.utterances if self.corpus else ()
+
+    @property
+    def files(self) -> Iterator[Path]:
+        """Those that a message about it may name."""
+        yield self.path
+        yield from map(Path, self.features.values())
+        yield from (span.path for t in self.utterances for span in (t.audio, t.video) if span)
+
+    def check(self, options: Options, modalities: Collection[Modality]) -> None:
+        """Refuses what `Reader.finish` could not do."""
+        if not (recording := self.recording):
+            if options.channels:
+                raise InputError(f"{self.path}: is not a recording, so it has no channels")
+            return
+        if options.channels and recording.channels != 2:
+            raise InputError(
+                f"{self.path}: telling speakers by channel needs two channels, "
+                f"and it has {recording.channels}"
+            )
+        if not (self.utterances or recording.sound_end or "visual" in modalities):
+            raise InputError(
+                f"{self.path}: has no sound, and no face is being read; give its transcript too"
+            )
+        for turn in self.utterances:
+            if turn.start is not None and turn.start >= recording.length:
+                raise InputError(
+                    f"{turn.place}: the transcript runs past its recording: this turn starts at "
+                    f"{turn.start:.1f} s, and {self.path.name} ends at {recording.length:.1f} s"
+                )
 
 
 def _open(one: Input) -> tuple[Corpus | None, Recording | None]:
@@ -93,11 +121,12 @@ def _open(one: Input) -> tuple[Corpus | None, Recording | None]:
 def _without_media(corpus: Corpus) -> Corpus:
     if any(turn.audio or turn.video for turn in corpus.utterances):
         note("The files that it names were not uploaded, so only its words count.", corpus.path)
-    talks = tuple(
-        replace(talk, utterances=tuple(replace(t, audio=None, video=None) for t in talk.utterances))
-        for talk in corpus.conversations
-    )
-    return replace(corpus, conversations=talks)
+    return changed(corpus, lambda turn: replace(turn, audio=None, video=None))
+
+
+def changed(corpus: Corpus, change: Callable[[Utterance], Utterance]) -> Corpus:
+    talks = (replace(t, utterances=tuple(map(change, t.utterances))) for t in corpus.conversations)
+    return replace(corpus, conversations=tuple(talks))
 
 
 def _conversation(path: Path, turns: Sequence[Utterance]) -> Corpus | None:
@@ -111,40 +140,32 @@ def _conversation(path: Path, turns: Sequence[Utterance]) -> Corpus | None:
 
 @dataclass(frozen=True)
 class Reader:
-    modalities: Sequence[Modality]  # those that the model has encoders for
     transcriber: Transcriber
+    diarizer: Diarizer
     speech_detector: Path | None = None
 
-    def finish(self, reading: Reading, options: Options) -> Reading:
+    def finish(self, reading: Reading, options: Options, *, transcribes: bool = True) -> Reading:
         """The reading with its utterances placed in the recording, and its speakers named."""
-        corpus, turns, notes = reading.corpus, reading.utterances, list(reading.notes)
-        if options.channels and not reading.recording:
-            raise InputError(f"{reading.path}: is not a recording, so it has no channels")
-        if reading.recording:
-            turns, heard = self.listen(reading.recording, turns, channels=options.channels)
-            notes += heard
-        if reading.speakers:
-            turns = add_speakers(turns, reading.speakers)
-        if reading.recording or reading.speakers:
-            corpus = _conversation(reading.path, turns)
-        return Reading(reading.path, corpus and with_feature_files(corpus, reading.features), notes)
-
-    def listen(
-        self, recording: Recording, words: Sequence[Utterance], *, channels: bool = False
-    ) -> Found:
-        """The recording's turns: those of `words`, or with none, those that are heard in it."""
-        if channels and recording.channels != 2:
-            raise InputError(
-                f"{recording.path}: --channels needs two channels, and it has {recording.channels}"
-            )
-        if words:
-            return align(recording, words, by_channel=channels)
-        if not recording.sound_end and "visual" not in self.modalities:
-            raise InputError(
-                f"{recording.path}: has no sound, and this model has no face branch; "
-                "give the words with --transcript"
-            )
-        transcriber = self.transcriber if "text" in self.modalities else None
-        return find_utterances(
-            recording, transcriber, by_channel=channels, detector=self.speech_detector
-        )
+        corpus, may_cut = reading.corpus, not reading.features  # which are matched to turns by id
+        with collecting_notes() as notes:
+            if reading.recording:
+                turns = segment(
+                    reading.recording,
+                    reading.utterances,
+                    options,
+                    transcriber=self.transcriber if transcribes else None,
+                    detector=self.speech_detector,
+                    diarizer=self.diarizer,
+                    rttm=reading.speakers,
+                    cut=may_cut,
+                )
+                corpus = _conversation(reading.path, turns)
+            elif reading.speakers:
+                turns = add_speakers(reading.utterances, reading.speakers, cut=may_cut)
+                corpus = _conversation(reading.path, turns)
+            elif isinstance(options.speakers, int):
+                note("Voices are told apart only in a recording, so their count was not used.")
+            if corpus and options.language != "auto":
+                corpus = changed(corpus, lambda turn: replace(turn, language=options.language))
+            corpus = corpus and with_feature_files(corpus, reading.features)
+        return Reading(reading.path, corpus, [*reading.notes, *notes], features=reading.features)

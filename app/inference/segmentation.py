@@ -14,7 +14,7 @@ from unifast.data.conversation import Span, Utterance
 from unifast.data.errors import InputError
 from unifast.data.media.audio import read_sound
 from unifast.data.media.recording import CHANNELS, Channel, Recording
-from unifast.data.notes import collecting_notes, note
+from unifast.data.notes import note
 from unifast.data.transcripts.rttm import SpeakerTurns
 from unifast.models.speakers.diarization import Diarizer
 from unifast.models.speech.detection import find_speech
@@ -23,8 +23,6 @@ from unifast.models.speech.transcription import Sentence, Transcriber, transcrib
 _OVERRUN = 1.0  # seconds; a last subtitle often lingers
 _SILENT_TURN = 4.0  # seconds of a video that has no sound
 _LOUDER = 1.5  # times the other channel's power
-
-Found = tuple[list[Utterance], list[str]]  # with notes for the user
 
 
 def segment(
@@ -175,31 +173,6 @@ def _placed(turn: Utterance, recording: Recording) -> Utterance:
         audio=span if recording.sounds_in(span) else None,
         video=replace(span, half=None) if recording.shows_in(span) else None,
     )
-
-
-def align(recording: Recording, turns: Sequence[Utterance], *, by_channel: bool = False) -> Found:
-    return find_utterances(recording, None, by_channel=by_channel, words=turns)
-
-
-def find_utterances(
-    recording: Recording,
-    transcriber: Transcriber | None,
-    *,
-    by_channel: bool = False,
-    detector: Path | None = None,
-    words: Sequence[Utterance] = (),
-) -> Found:
-    options = Options(channels=by_channel, speakers="none")
-    with collecting_notes() as notes:
-        turns = segment(
-            recording,
-            words,
-            options,
-            transcriber=transcriber,
-            detector=detector,
-            diarizer=Diarizer(),
-        )
-    return turns, notes
 
 
 def _louder_channels(recording: Recording, spans: Sequence[Span]) -> dict[Span, Channel]:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from unifast.app.inference.outputs.saving import save_scores
     from unifast.app.inference.scorer import Scorer
     from unifast.data.errors import InputError
     from unifast.models.analysis.ace import maximal_correlation
@@ -23,6 +24,7 @@ __all__ = [
     "h_score",
     "maximal_correlation",
     "objective",
+    "save_scores",
     "task_order",
     "transferability",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "Scorer": "unifast.app.inference.scorer",
     "UniFastHGR": "unifast.models.objectives",
     "objective": "unifast.models.objectives",
+    "save_scores": "unifast.app.inference.outputs.saving",
     "SharedProjection": "unifast.models.analysis.cca",
     "agreement": "unifast.models.analysis.dependence",
     "h_score": "unifast.models.analysis.hscore",

@@ -1,21 +1,40 @@
-"""Scores for other programs: JSON and CSV."""
+"""Scores for other programs: JSON, and a CSV that is also a manifest."""
+
+import os
+from pathlib import Path
 
 from unifast.app.files import csv_text, json_text
-from unifast.app.inference.results import Scores
+from unifast.app.inference.results import ScoredUtterance, Scores
+from unifast.data.conversation import Span
 
 
-def as_json(scores: Scores) -> str:
+def as_json(scores: Scores, folder: Path | None = None) -> str:
     return json_text(scores.to_dict())
 
 
-def as_csv(scores: Scores) -> str:
-    columns = ["conversation", "id", "speaker", "start", "end", "text", "emotion", "confidence"]
-    rows = (
-        [
-            *(getattr(turn, column) for column in columns),
-            " ".join(turn.modalities),
-            *map(turn.probabilities.get, scores.labels),
-        ]
-        for turn in scores.utterances
-    )
-    return csv_text([*columns, "modalities", *(f"p_{label}" for label in scores.labels)], rows)
+def as_csv(scores: Scores, folder: Path | None = None, *, by_modality: bool = False) -> str:
+    """With its media named from `folder`, and a `label` column for a person to fill."""
+    turns = scores.utterances
+    columns = list(scores.to_columns(by_modality=by_modality).items())
+    columns.insert([name for name, _ in columns].index("modalities"), ("label", [""] * len(turns)))
+    sounds = [_as_a_manifest_cuts(turn.audio, turn) for turn in turns]
+    pictures = [_as_a_manifest_cuts(turn.video, turn) for turn in turns]
+    columns += [
+        ("audio", [span and media_path(span.path, folder) for span in sounds]),
+        (
+            "video",
+            [(span and not span.half and media_path(span.path, folder)) or "" for span in pictures],
+        ),
+        ("channel", [span and span.half for span in sounds]),
+    ]
+    header, cells = zip(*columns, strict=True)
+    return csv_text(header, zip(*cells, strict=True))
+
+
+def media_path(path: Path, folder: Path | None) -> str:
+    """How a file in `folder` names `path`. With no folder, they are taken to lie side by side."""
+    return path.name if folder is None else Path(os.path.relpath(path, folder)).as_posix()
+
+
+def _as_a_manifest_cuts(span: Span | None, turn: ScoredUtterance) -> Span | None:
+    return span if span and (span.start, span.end) == (turn.start or 0, turn.end) else None

@@ -1,31 +1,35 @@
 """Scores as WebVTT subtitles."""
 
 from html import escape
-
-from webvtt import Caption, WebVTT
-from webvtt.models import Timestamp
+from pathlib import Path
 
 from unifast.app.inference.results import ScoredUtterance, Scores
+from unifast.app.inference.summary import shown_emotion
 from unifast.data.errors import InputError
 from unifast.data.transcripts.cue import one_line
 
+OWN_MARK = "NOTE Scored by unifast"
 
-def as_vtt(scores: Scores) -> str:
+
+def as_vtt(scores: Scores, folder: Path | None = None) -> str:
     if len(scores.conversations) > 1:
-        raise InputError("--out: subtitles hold one conversation; use .json, .csv or .html")
-    captions = sorted(map(_caption, scores.utterances), key=lambda caption: caption.start)
-    return WebVTT(captions=[caption for caption in captions if caption.lines]).content
+        raise InputError("subtitles hold one conversation; use .json, .csv or .html")
+    turns = sorted(scores.utterances, key=lambda turn: turn.start or 0)
+    cues = (_cue(turn, shown_emotion(turn, scores.unsure_below)) for turn in turns)
+    return "\n\n".join(["WEBVTT", OWN_MARK, *filter(None, cues)]) + "\n"
 
 
-def _caption(turn: ScoredUtterance) -> Caption:
+def _cue(turn: ScoredUtterance, emotion: str | None) -> str | None:
     if turn.start is None or turn.end is None:
-        raise InputError(
-            f"--out: subtitles need times, and {turn.id} has none; use .json, .csv or .html"
-        )
-    line = _inert(f"[{turn.emotion}] {turn.text or ''}" if turn.emotion else turn.text or "")
-    voice = f"<v {_inert(turn.speaker)}>" if turn.speaker and line else ""
-    start, end = (str(Timestamp.from_seconds(time)) for time in (turn.start, turn.end))
-    return Caption(start, end, voice + line)
+        raise InputError(f"subtitles need times, and {turn.id} has none; use .json, .csv or .html")
+    line = _inert(f"[{emotion}] {turn.text or ''}" if emotion else turn.text or "")
+    voice = f"<v {_inert(turn.speaker)}>" if turn.speaker else ""
+    return f"{_timestamp(turn.start)} --> {_timestamp(turn.end)}\n{voice}{line}" if line else None
+
+
+def _timestamp(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
 
 def _inert(text: str) -> str:
