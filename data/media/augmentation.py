@@ -61,14 +61,15 @@ def _other_microphone(sound: Floats, random: Generator) -> Floats:
     return np.asarray(signal.lfilter([1, random.uniform(-0.9, 0.4)], 1, sound))
 
 
-def _tight_cut(sound: Floats, random: Generator) -> Floats:
-    loud = np.flatnonzero(np.abs(sound) >= random.uniform(0.05, 0.2) * np.abs(sound).max())
-    return sound[max(0, loud[0] - SAMPLE_RATE // 20) : loud[-1] + SAMPLE_RATE // 5]
+def _other_room(sound: Floats, random: Generator) -> Floats:
+    """Reverberation as decaying noise, 60 decibels down at its end."""
+    from scipy import signal
 
-
-def _loose_cut(sound: Floats, random: Generator) -> Floats:
-    before, after = random.integers(SAMPLE_RATE, size=2)
-    return np.pad(sound, (before, after))
+    length = round(random.uniform(0.1, 0.6) * SAMPLE_RATE)
+    response = random.normal(size=length) * np.logspace(0, -3, length)
+    response *= _amplitude(random.uniform(-18, -2)) / np.linalg.norm(response)
+    response[0] = 1
+    return np.asarray(signal.fftconvolve(sound, response)[: len(sound)])
 
 
 def _hiss(sound: Floats, random: Generator) -> Floats:
@@ -93,9 +94,8 @@ def _amplitude(decibels: float) -> float:
 _CHANGES = (
     (_other_voice, 0.7),
     (_noise_suppression, 0.6),
+    (_other_room, 0.3),
     (_other_microphone, 0.7),
-    (_tight_cut, 0.5),
-    (_loose_cut, 0.5),
     (_hiss, 0.6),
     (_telephone, 0.2),
 )
