@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -40,6 +41,21 @@ def choose_device(name: str) -> "torch.device":
     import torch
 
     return torch.device(resolve_device(name))
+
+
+def asked_precision() -> str:
+    return _setting("UNIFAST_PRECISION", "float32", "int8")
+
+
+def asked_runtime() -> str:
+    return _setting("UNIFAST_RUNTIME", "torch")
+
+
+def _setting(variable: str, *choices: str) -> str:
+    value = os.environ.get(variable, "").strip().lower() or "auto"
+    if value not in ("auto", *choices):
+        raise InputError(f"{variable}: expected auto or {' or '.join(choices)}, not {value!r}")
+    return value
 
 
 def has_bfloat16(device: str) -> bool:

@@ -51,18 +51,20 @@ def read_card(folder: Path) -> Card:
     return Card.read_json(path)
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, head: str | None = None) -> Model:
     card = read_card(folder)
-    return Model(card, [head.logits for head in load_heads(folder, card)])
+    return Model(card, [fold.logits for fold in load_heads(folder, card, head)])
 
 
-def load_heads(folder: Path, card: Card) -> list["Ensemble"]:
+def load_heads(folder: Path, card: Card, head: str | None = None) -> list["Ensemble"]:
+    """`head` names the user's own class, if the model has one."""
     from safetensors.torch import load
     from torch import nn
 
     from unifast.models.fusion.ensemble import Ensemble
-    from unifast.models.fusion.heads import build_head
+    from unifast.models.fusion.heads import build_head, check_asked_for
 
+    check_asked_for(card.fusion, head, folder / CARD)
     shape = card.widths, len(card.labels), card.fusion
     heads = [Ensemble([build_head(*shape) for _ in range(card.heads)]) for _ in range(card.folds)]
     with reading(folder / WEIGHTS):

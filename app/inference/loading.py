@@ -21,6 +21,7 @@ from unifast.models.speech.transcription import Transcriber, Whisper
 class Runtime:
     """A model, and everything that runs its networks."""
 
+    folder: Path
     model: Model
     backend: Backend
     transcriber: Transcriber
@@ -36,13 +37,23 @@ def load_runtime(
     encoders: Mapping[str, str | Path] | None = None,
     whisper: str | None = None,
     language: str = "auto",
-    precision: str = "auto",
+    head: str | None = None,
     as_trained: bool = False,
 ) -> Runtime:
     """With `as_trained`, a run computes its features as training did, and so shares its cache."""
     language = "en" if language == "auto" else language
-    parts = load_parts(run, device, encoders=encoders, whisper=whisper, language=language)
-    return Runtime(*parts[:3], resolve_device(device), parts[3])
+    folder = model_folder(run)
+    parts = load_parts(
+        folder, device, encoders=encoders, whisper=whisper, language=language, head=head
+    )
+    if as_trained and isinstance(parts[1], TorchBackend):
+        parts[1].exact = False
+    return Runtime(folder, *parts[:3], resolve_device(device), parts[3])
+
+
+def model_folder(run: str | Path | None) -> Path:
+    """The word `starter` names the starter, and `./starter` or a `Path` a folder of that name."""
+    return STARTER if not run or run == "starter" else Path(run).expanduser()
 
 
 def load_parts(
@@ -52,6 +63,7 @@ def load_parts(
     encoders: Mapping[str, str | Path] | None,
     whisper: str | None,
     language: str,
+    head: str | None = None,
 ) -> tuple[Model, Backend, Transcriber, Path | None]:
     """The model, its encoders' backend, the transcriber and the speech detector's file."""
     folder = Path(run or STARTER)
@@ -63,7 +75,7 @@ def load_parts(
         backend = OnnxBackend(folder)
         transcriber = OnnxWhisper(folder, backend.contents.whisper)
         return load_exported(folder), backend, transcriber, folder / SPEECH_DETECTOR
-    model = load_model(folder)
+    model = load_model(folder, head)
     model = replace(model, card=model.card.with_encoder_folders(encoders or {}))
     tuned = tuned_files(folder, model.card)
-    return model, TorchBackend(device, tuned), Whisper(whisper, language, device), None
+    return model, TorchBackend(device, tuned, exact=True), Whisper(whisper, language, device), None

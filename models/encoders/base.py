@@ -20,6 +20,9 @@ Source = TypeVar("Source", str, Span)
 Piece = NDArray[Any]  # token ids, samples or a face; the first axis is its length
 Cut = list[Piece] | UnreadableMedia  # no pieces means nothing usable
 
+# Any other setting counts only away from its default, so that adding one keeps stored features.
+_ALWAYS_IN_IDENTITY = {"name", "revision", "layers", "frames", "size", "detector"}
+
 
 class Network(Protocol):
     @property
@@ -65,7 +68,9 @@ class Encoder(ABC, Generic[Source, Settings]):
     @property
     def identity(self) -> object:
         """Everything but the source that decides the features."""
-        return self.modality, self.settings.model_dump(), self.backend.identity(self.modality)
+        changed = self.settings.model_dump(exclude_defaults=True).keys() | _ALWAYS_IN_IDENTITY
+        settings = self.settings.model_dump(include=changed)
+        return self.modality, settings, self.backend.identity(self.modality)
 
     @abstractmethod
     def cut(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Cut]]:

@@ -1,24 +1,25 @@
 """Running an encoder over utterances: batched by length, and cached as it goes."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Never
 
 import numpy as np
-from tqdm import tqdm
 
 from unifast.data.arrays import Floats
 from unifast.data.cache import FeatureCache, digest
 from unifast.data.conversation import Features, Modality, Span, Utterance
 from unifast.data.errors import InputError
 from unifast.data.media.container import UnreadableMedia
+from unifast.data.progress import progress
 from unifast.models.encoders import AnyEncoder
 from unifast.models.encoders.base import Cut, Piece
+from unifast.models.encoders.torch_backend import TorchBackend
 
 _PREPROCESSING = 1  # raise it whenever the same settings come to give other features
 _BATCHES_IN_POOL = 16  # sorted by length together; at most one pool is lost to an interruption
 _NOTHING = np.empty(0, np.float32)
+STAGES: dict[Modality, str] = {"text": "words", "audio": "voice", "visual": "face"}
 
 Source = str | Span
 Known = dict[Modality, dict[Source, Floats]]  # one model's features, held in memory
@@ -40,22 +41,21 @@ def extract(
     sources = [utterance.source(encoder.modality) for utterance in utterances]
     distinct = list(dict.fromkeys(source for source in sources if source))
     keys = _cache_keys(encoder, distinct, cache) if cache else {}
-    stored = cache.get(keys.values()) if cache else {}
     vectors = {} if known is None else known.setdefault(encoder.modality, {})
-    vectors |= {source: stored[key] for source, key in keys.items() if key in stored}
+    if cache:
+        vectors |= _stored(encoder, keys, cache)
 
     failures: dict[Source, str] = {}
     if pending := [source for source in distinct if source not in vectors]:
-        with _progress_bar(
-            encoder.modality, len(distinct), len(distinct) - len(pending)
-        ) as progress:
+        count = len(distinct)
+        with progress(STAGES[encoder.modality], count, done=count - len(pending)) as advance:
             for pool in _pools(encoder.cut(pending), _BATCHES_IN_POOL * encoder.batch_length):
                 failures |= {s: str(cut) for s, cut in pool if isinstance(cut, UnreadableMedia)}
                 done = encode_pieces(encoder, {s: cut for s, cut in pool if isinstance(cut, list)})
                 if cache:
                     cache.put({keys[s]: vector for s, vector in done.items() if s in keys})
                 vectors |= done
-                progress.update(len(pool))
+                advance(len(pool))
 
     rows = [vectors.get(source or "", _NOTHING) for source in sources]
     unreadable = {
@@ -64,6 +64,25 @@ def extract(
         if source and source in failures
     }
     return Extraction(_stack(rows), unreadable)
+
+
+def _stored(
+    encoder: AnyEncoder, keys: dict[Source, str], cache: FeatureCache
+) -> dict[Source, Floats]:
+    """Float32 features stand in for rounded ones if there are all of them, and are never mixed."""
+    vectors = _read(keys, cache)
+    backend = encoder.backend
+    if len(vectors) < len(keys) and isinstance(backend, TorchBackend):
+        exact = copy(encoder)
+        exact.backend = backend.in_float32()
+        if len(whole := _read(_cache_keys(exact, list(keys), cache), cache)) == len(keys):
+            return whole
+    return vectors
+
+
+def _read(keys: dict[Source, str], cache: FeatureCache) -> dict[Source, Floats]:
+    stored = cache.get(keys.values())
+    return {source: stored[key] for source, key in keys.items() if key in stored}
 
 
 def _cache_keys(
@@ -125,8 +144,3 @@ def _stack(rows: Sequence[Floats]) -> Features:
     for index in np.flatnonzero(present).tolist():
         values[index] = rows[index]
     return Features(values, present)
-
-
-def _progress_bar(name: str, total: int, done: int) -> "tqdm[Never]":
-    interval = 0.2 if sys.stderr.isatty() else 10
-    return tqdm(desc=name, total=total, initial=done, unit="turn", delay=1, mininterval=interval)

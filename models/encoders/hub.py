@@ -41,14 +41,26 @@ def depth_of(settings: EncoderSettings) -> int:
         return int(getattr(config, "vision_config", config).num_hidden_layers)
 
 
-def hub_file(name: str, file: str, revision: str | None = None) -> Path:
-    """A file of a hub model. One that was downloaded before needs no network."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def cached_file(name: str, file: str, revision: str | None = None) -> Path | None:
+    """A file of a model folder, or one of a hub model if it was downloaded before."""
+    from huggingface_hub import try_to_load_from_cache
 
+    if Path(name).is_dir():
+        return Path(name, file) if Path(name, file).is_file() else None
     with loading(name):
         cached = try_to_load_from_cache(name, file, revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def hub_file(name: str, file: str, revision: str | None = None) -> Path:
+    """A model's file. One that was downloaded before needs no network."""
+    if cached := cached_file(name, file, revision):
+        return cached
+    if Path(name).is_dir():
+        raise InputError(f"{name}: has no {file}")
+    from huggingface_hub import hf_hub_download
+
+    with loading(name):
         return Path(hf_hub_download(name, file, revision=revision))
 
 
@@ -56,12 +68,30 @@ def hub_file(name: str, file: str, revision: str | None = None) -> Path:
 def loading(name: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # the hub, its HTTP client and transformers share no base class
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{name}: not a model folder here, and it cannot be loaded from the Hugging Face Hub "
-            f"({cause}). To use a local copy, give its folder: --set encoders.text.name=FOLDER in "
-            "training, and --encoder text=FOLDER or --whisper FOLDER in scoring"
-        ) from error
+        raise InputError(f"{name}: {_explained(name, error)}") from error
+
+
+def _explained(name: str, error: BaseException) -> str:
+    from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
+
+    cause = str(error).strip().partition("\n")[0]
+    if Path(name).is_dir():
+        return f"this model folder cannot be loaded ({cause})"
+    origin: BaseException | None = error
+    while origin:  # transformers wraps the hub's errors
+        if isinstance(origin, GatedRepoError):
+            return (
+                f"this model is gated; accept its terms at https://huggingface.co/{name}, "
+                "then run `hf auth login` or set HF_TOKEN"
+            )
+        if isinstance(origin, RevisionNotFoundError):
+            return "the Hugging Face Hub has this model, but not the revision that was asked for"
+        origin = origin.__cause__
+    return (
+        f"not a model folder here, and it cannot be loaded from the Hugging Face Hub ({cause}). "
+        "To use a local copy, give its folder: --set encoders.text.name=FOLDER in training, "
+        "and --encoder text=FOLDER or --whisper FOLDER in scoring"
+    )

@@ -18,7 +18,8 @@ from unifast.models.onnx_session import Session
 
 _FRAME, _CONTEXT = 512, 64  # samples
 _FRAME_SECONDS = _FRAME / SAMPLE_RATE
-_BLOCKS_A_CALL = 64
+_BLOCKS_A_CALL, _FRAMES_A_LOOK = 64, 32
+_FIRST_STATE = [np.zeros((1, 1, 128), np.float32)] * 2
 
 _ONSET, _OFFSET = 0.5, 0.35  # speech rises above the first probability and stays above the second
 _SHORTEST_PAUSE, _SHORTEST_SPEECH, _LONGEST_SPEECH, _MARGIN = 10, 6, 450, 4  # frames of 32 ms
@@ -48,6 +49,17 @@ def find_speech(
     return sorted(spans, key=lambda span: span.start)
 
 
+def speech_probability(sound: Floats, detector: Path | None = None, enough: float = 1.0) -> float:
+    """That of the likeliest frame. Listening stops once it has reached `enough`."""
+    frames = _frames(np.pad(sound.astype(np.float32), (_CONTEXT, _FRAME)))
+    state, highest = _FIRST_STATE, 0.0
+    for start in range(0, len(frames), _FRAMES_A_LOOK):
+        chance, *state = _network(detector)(frames[start : start + _FRAMES_A_LOOK], *state)
+        if (highest := max(highest, float(chance.max()))) >= enough:
+            break
+    return highest
+
+
 def stretches(chance: Floats) -> Iterator[tuple[int, int]]:
     """The first frame and the end of each stretch, from each frame's probability of speech."""
     frames = np.flatnonzero(chance >= _OFFSET)
@@ -68,7 +80,7 @@ def stretches(chance: Floats) -> Iterator[tuple[int, int]]:
 def _listen(path: Path, detector: Path | None, *, stereo: bool) -> tuple[Floats, Floats]:
     """The probability of speech and the power of each frame, both `(channels, frames)`."""
     channels = 2 if stereo else 1
-    states = [[np.zeros((1, 1, 128), np.float32)] * 2] * channels
+    states = [_FIRST_STATE] * channels
     held = np.zeros((channels, _CONTEXT), np.float32)
     chances, powers = [held[:, :0]], [held[:, :0]]
     with open_media(path) as media:
@@ -77,8 +89,7 @@ def _listen(path: Path, detector: Path | None, *, stereo: bool) -> tuple[Floats,
             held = np.concatenate([held, *fresh], axis=1)
             if held.shape[1] < _CONTEXT + _FRAME:
                 continue
-            frames = np.lib.stride_tricks.sliding_window_view(held, _CONTEXT + _FRAME, axis=1)
-            frames = np.ascontiguousarray(frames[:, ::_FRAME])
+            frames = _frames(held)
             held = held[:, frames.shape[1] * _FRAME :]
             outputs = [
                 _network(detector)(rows, h, c) for rows, (h, c) in zip(frames, states, strict=True)
@@ -87,6 +98,12 @@ def _listen(path: Path, detector: Path | None, *, stereo: bool) -> tuple[Floats,
             chances.append(np.stack([chance.ravel() for chance, *_ in outputs]))
             powers.append(np.square(frames).mean(axis=2))
     return np.concatenate(chances, axis=1), np.concatenate(powers, axis=1)
+
+
+def _frames(sound: Floats) -> Floats:
+    """Each whole frame along the last axis, after the end of the one before it."""
+    windows = np.lib.stride_tricks.sliding_window_view(sound, _CONTEXT + _FRAME, axis=-1)
+    return np.ascontiguousarray(windows[..., ::_FRAME, :])
 
 
 def silero_file() -> Path:

@@ -8,7 +8,7 @@ from unifast.data.errors import InputError
 from unifast.data.media.audio import SAMPLE_RATE
 from unifast.models.device import choose_device
 from unifast.models.encoders.hub import loading, pinned
-from unifast.models.encoders.networks.onednn import use_onednn
+from unifast.models.encoders.networks.kernels import use_onednn
 from unifast.models.encoders.networks.pretrained import from_pretrained, load_config
 from unifast.models.encoders.settings import EncoderSettings
 from unifast.models.speech.transcription import Word

@@ -8,10 +8,10 @@ import torch
 from unifast.data.arrays import Floats, Ints
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError
-from unifast.models.device import choose_device
+from unifast.models.device import choose_device, reporting_out_of_memory
 from unifast.models.encoders.base import Piece
 from unifast.models.encoders.hub import loading
-from unifast.models.encoders.networks.onednn import use_onednn
+from unifast.models.encoders.networks.kernels import use_bfloat16, use_onednn
 from unifast.models.encoders.networks.pretrained import PieceNetwork, PretrainedNetwork, load_config
 from unifast.models.encoders.networks.prosody import Prosody
 from unifast.models.encoders.networks.text import TextNetwork
@@ -49,16 +49,22 @@ def load_network(
 class OnDevice:
     """A torch network behind the NumPy call that encoders make."""
 
-    def __init__(self, module: PieceNetwork, device: str) -> None:
+    def __init__(self, module: PieceNetwork, device: str, precision: str = "float32") -> None:
         self.device = choose_device(device)
-        self.module = module.to(self.device)
+        with reporting_out_of_memory():
+            self.module = module.to(self.device)
         self.masks_padding = module.masks_padding
-        if self.device.type == "cpu":
+        if precision == "bfloat16":
+            for network in module.modules():
+                if isinstance(network, PretrainedNetwork):
+                    use_bfloat16(network.blocks, self.device)
+        elif self.device.type == "cpu":
             use_onednn(module)
 
     def __call__(self, pieces: Piece, lengths: Ints) -> Floats:
         inputs = (torch.as_tensor(array, device=self.device) for array in (pieces, lengths))
         # A GPU's convolutions default to TF32, whose rounding depends on the batch.
-        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            features: Floats = self.module(*inputs).cpu().numpy()
+        exact = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+        with reporting_out_of_memory(), torch.inference_mode(), exact:
+            features: Floats = self.module(*inputs).float().cpu().numpy()
         return features

@@ -1,6 +1,8 @@
 """What the networks share: loading through transformers, choosing layers, and pooling."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,6 +11,7 @@ from transformers import AutoConfig, AutoModel
 from transformers.utils import logging
 
 from unifast.data.errors import InputError
+from unifast.models.encoders.hub import cached_file
 from unifast.models.encoders.settings import EncoderSettings
 
 
@@ -64,13 +67,20 @@ def load_config(settings: EncoderSettings) -> Any:
     return from_pretrained(AutoConfig, settings)
 
 
-def from_pretrained(loader: Any, settings: EncoderSettings, **options: Any) -> Any:
+def from_pretrained(
+    loader: Any, settings: EncoderSettings, signs: Sequence[str] = ("config.json",), **options: Any
+) -> Any:
+    """From the hub's cache alone if that holds one of `signs`, and whatever else is needed."""
     # Every load leaves a task head and the top layers unused, which transformers would report.
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    return loader.from_pretrained(
-        settings.name, revision=settings.revision, trust_remote_code=False, **options
-    )
+    load = partial(loader.from_pretrained, trust_remote_code=False, **options)
+    # Given a name, transformers asks the Hub at every load, even for files that it has.
+    for sign in signs:
+        if file := cached_file(settings.name, sign, settings.revision):
+            with suppress(OSError):
+                return load(file.parent)
+    return load(settings.name, revision=settings.revision)
 
 
 def length_mask(lengths: Tensor, longest: int) -> Tensor:

@@ -17,6 +17,13 @@ from unifast.models.encoders.networks.pretrained import (
 from unifast.models.encoders.settings import EncoderSettings
 
 _LONGEST = 512
+_VOCABULARIES = (
+    "tokenizer.json",
+    "vocab.txt",
+    "merges.txt",
+    "sentencepiece.bpe.model",
+    "spm.model",
+)
 
 
 class TextNetwork(PretrainedNetwork):
@@ -38,8 +45,17 @@ def load_tokenizer(settings: EncoderSettings) -> Tokenizer:
         config = load_config(settings)
         if not TextNetwork.fits(config):
             raise InputError(f"encoders.text.name: {settings.name} cannot encode text")
-        tokenizer: Tokenizer = from_pretrained(AutoTokenizer, settings).backend_tokenizer
+        tokenizer = pretrained_tokenizer(settings)
     tokenizer.no_padding()
     # RoBERTa keeps two positions for itself.
     tokenizer.enable_truncation(min(_LONGEST, config.max_position_embeddings - 2))
+    return tokenizer
+
+
+def pretrained_tokenizer(settings: EncoderSettings) -> Tokenizer:
+    # With no vocabulary at hand, transformers would make an empty tokenizer and say nothing.
+    loaded = from_pretrained(AutoTokenizer, settings, _VOCABULARIES)
+    tokenizer: Tokenizer = loaded.backend_tokenizer
+    if tokenizer.get_vocab_size(with_added_tokens=False) <= len(loaded.all_special_ids):
+        raise InputError(f"{settings.name}: has no tokenizer's files beside its weights")
     return tokenizer

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from transformers import ImageProcessingMixin
 
+from unifast.models.encoders.hub import cached_file
 from unifast.models.encoders.networks.pretrained import PretrainedNetwork
 from unifast.models.encoders.settings import EncoderSettings
 
@@ -18,8 +19,10 @@ class VisionNetwork(PretrainedNetwork):
     def __init__(self, settings: EncoderSettings, config: Any) -> None:
         config.mask_ratio = 0.0  # a masked autoencoder drops patches at random, also in eval mode
         super().__init__(settings, config)
+        # From the cache if it is there, as transformers would ask the Hub.
+        file = cached_file(settings.name, "preprocessor_config.json", settings.revision)
         recipe, _ = ImageProcessingMixin.get_image_processor_dict(
-            settings.name, revision=settings.revision
+            file.parent if file else settings.name, revision=settings.revision
         )
         if recipe.get("do_normalize") is False:
             recipe = {"image_mean": 0.0, "image_std": 1.0}

@@ -1,9 +1,13 @@
 import shutil
+import socket
+import sqlite3
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from huggingface_hub import errors
 
 from unifast import InputError
 from unifast.data.cache import FeatureCache
@@ -11,9 +15,9 @@ from unifast.data.conversation import Span, Utterance
 from unifast.data.corpora import read_corpus
 from unifast.data.media.writing import write_media
 from unifast.data.synthetic import MOODS, voice
-from unifast.models.encoders import ENCODERS
+from unifast.models.encoders import ENCODERS, torch_backend
 from unifast.models.encoders.extraction import extract
-from unifast.models.encoders.hub import pinned
+from unifast.models.encoders.hub import loading, pinned
 from unifast.models.encoders.networks import load_network
 from unifast.models.encoders.torch_backend import TorchBackend
 
@@ -204,3 +208,51 @@ def test_an_interrupted_extraction_keeps_what_it_finished(encoder, turns, tmp_pa
         extract(stopping, turns, cache)
     assert extract(stopping, turns, cache).features.present.all()
     assert len(read) == 4 + 2
+
+
+def test_bfloat16_is_close_and_never_mixed_with_float32(encoder, turns, tmp_path, monkeypatch):
+    cache = FeatureCache(tmp_path)
+    exact = extract(encoder("text"), turns[:3], cache).features.values
+    monkeypatch.delenv("UNIFAST_PRECISION")
+    monkeypatch.setattr(torch_backend, "has_bfloat16", lambda _: True)
+    np.testing.assert_array_equal(extract(encoder("text"), turns[:3], cache).features.values, exact)
+    rounded = extract(encoder("text"), turns, cache).features.values[:3]
+    errors = np.linalg.norm(rounded - exact, axis=1) / np.linalg.norm(exact, axis=1)
+    assert ((errors > 1e-4) & (errors < 0.02)).all()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE entries SET value = CAST(zeroblob(length(value)) AS BLOB)",
+        "DELETE FROM checksums; UPDATE entries SET value = substr(value, 1, 8) WHERE rowid = 1",
+        "DELETE FROM checksums; UPDATE entries SET value = iif(rowid % 2, 7, x'00')",
+        None,
+    ],
+)
+def test_a_damaged_cache_is_computed_again(encoder, turns, tmp_path, damage):
+    text, cache = encoder("text"), FeatureCache(tmp_path)
+    expected = extract(text, turns, cache).features.values
+    if damage:
+        sqlite3.connect(cache.path).executescript(damage).connection.close()
+    else:
+        cache.path.write_bytes(b"not a database" * 100)
+    np.testing.assert_allclose(extract(text, turns, cache).features.values, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("modality", ["text", "audio", "visual"])
+def test_a_downloaded_encoder_loads_with_no_network(encoder, modality, monkeypatch):
+    encoder(modality).load()
+    monkeypatch.setattr(socket, "getaddrinfo", asked := Mock(side_effect=OSError))
+    monkeypatch.setattr("huggingface_hub.file_download.get_hf_file_metadata", asked)
+    encoder(modality).load()
+    asked.assert_not_called()
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"),
+    [(errors.GatedRepoError, "gated; accept"), (errors.RevisionNotFoundError, "not the revision")],
+)
+def test_the_hubs_refusals_are_explained(kind, message):
+    with pytest.raises(InputError, match=message), loading("some/model"):
+        raise OSError from kind("4xx Client Error", response=Mock(headers={}))
