@@ -26,7 +26,8 @@ def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) ->
             raise InputError(f"{path}: is one of the inputs; choose another name")
         if not overwrite:
             raise InputError(
-                f"{path}: exists; choose another name, or add --overwrite (in Python, overwrite=True)"
+                f"{path}: exists; choose another name, or add --overwrite "
+                "(in Python, overwrite=True)"
             )
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     try:

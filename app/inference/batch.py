@@ -90,15 +90,15 @@ class Batch:
 
 def _short_names(paths: list[Path]) -> dict[Path, str]:
     """Each file's name, with only as many of its folders as tell it from its namesakes."""
-    namesakes: defaultdict[str, list[Path]] = defaultdict(list)
+    namesakes: defaultdict[str, dict[Path, Path]] = defaultdict(dict)
     for path in paths:
-        namesakes[Path(os.path.abspath(path)).name].append(path)
+        whole = path.parent.resolve() / path.name
+        namesakes[whole.name][path] = whole
     names = {}
     for group in namesakes.values():
-        whole = [Path(os.path.abspath(path)) for path in group]
-        shared = os.path.commonpath([path.parent for path in whole])
-        for path, absolute in zip(group, whole, strict=True):
-            names[path] = absolute.relative_to(shared).as_posix().encode(errors="replace").decode()
+        shared = os.path.commonpath([whole.parent for whole in group.values()])
+        for path, whole in group.items():
+            names[path] = whole.relative_to(shared).as_posix().encode(errors="replace").decode()
     return names
 
 

@@ -1,14 +1,15 @@
 """Sound at 16 kHz, decoded once however many spans are cut from a file."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, zip_longest
 from math import inf
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import av
 import numpy as np
-from av.container import InputContainer
 
 from unifast.data.arrays import Floats
 from unifast.data.conversation import Span
@@ -24,6 +25,10 @@ from unifast.data.media.container import (
 )
 from unifast.data.media.parts import find_parts
 from unifast.data.notes import note
+
+if TYPE_CHECKING:
+    from av import AudioFrame
+    from av.container import InputContainer
 
 SAMPLE_RATE = 16_000
 LONGEST_SPAN = 600  # seconds; no more of one utterance is heard
@@ -93,13 +98,15 @@ def _other_track(path: Path, part: Part | None, index: int, stereo: bool) -> Ite
 
 
 def _track(path: Path, media: InputContainer, index: int, stereo: bool) -> Iterator[Floats]:
+    from av import AudioResampler
+
     zero = clock = origin(media)
     frames = decode(path, media.demux(media.streams[index]))
     # Broadcasts and joined files change their sample rate or layout on the way.
     for (*_, count), alike in groupby(frames, _kind):
         channels = 2 if stereo or count == 2 else 1
         # A mix down to integers averages the channels; one to floats would add 3 dB.
-        resampler = av.AudioResampler("s16p", f"{channels}c", SAMPLE_RATE, frame_size=_BLOCK)
+        resampler = AudioResampler("s16p", f"{channels}c", SAMPLE_RATE, frame_size=_BLOCK)
         for frame in chain(alike, [None]):
             if frame is not None:
                 gap = 0.0 if frame.time is None else frame.time - clock
@@ -113,7 +120,7 @@ def _track(path: Path, media: InputContainer, index: int, stereo: bool) -> Itera
                 yield samples if stereo or channels == 1 else _mono(samples)
 
 
-def _kind(frame: av.AudioFrame) -> tuple[str, str, int, int]:
+def _kind(frame: AudioFrame) -> tuple[str, str, int, int]:
     layout = frame.layout
     return frame.format.name, layout.name, frame.sample_rate, layout.nb_channels
 

@@ -1,19 +1,24 @@
-"""Opening a media file, and decoding what can be decoded of it."""
+"""Opening a media file, and decoding what can be decoded of it.
+
+Here and in the modules beside it, PyAV is imported on first use, as scoring text has no need of it.
+"""
+
+from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import av
-from av.audio import AudioStream
-from av.container import InputContainer
-from av.stream import Disposition
-from av.video import VideoStream
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from unifast.data.errors import InputError
 from unifast.data.notes import note
+
+if TYPE_CHECKING:
+    from av import Packet
+    from av.audio import AudioStream
+    from av.container import InputContainer
+    from av.video import VideoStream
 
 MOST_HOURS = 12
 MOST_PIXELS = 8192 * 4320
@@ -23,7 +28,7 @@ Part = range  # of a file's bytes
 
 # Of Matroska and WebM, WAV and AVI, Ogg, FLAC, MP3, FLV and AIFF.
 _SIGNATURES = (b"\x1aE\xdf\xa3", b"RIFF", b"OggS", b"fLaC", b"ID3", b"FLV", b"FORM")
-_ALTERNATIVE = Disposition.dub | Disposition.comment | Disposition.visual_impaired
+_MICROSECONDS = 1e6  # in which a container counts its time
 _NO_LANGUAGE = (None, "und")
 
 
@@ -62,6 +67,8 @@ def open_media(
     path: Path, part: Part | None = None, *, check_length: bool = True
 ) -> Iterator[InputContainer]:
     """Open `path` and nothing else: a playlist inside it may name neither files nor URLs."""
+    import av
+
     try:
         with path.open("rb") as file:
             if not (head := file.peek(8)):
@@ -94,6 +101,9 @@ def sound_streams(media: InputContainer) -> list[AudioStream]:
 
     Recorders give each microphone a track. A dub, a commentary or a description is left out.
     """
+    from av.stream import Disposition
+
+    alternative = Disposition.dub | Disposition.comment | Disposition.visual_impaired
     streams = sorted(
         (stream for stream in media.streams.audio if stream.codec_context),
         key=lambda stream: not stream.disposition & Disposition.default,
@@ -105,7 +115,7 @@ def sound_streams(media: InputContainer) -> list[AudioStream]:
     others = [
         stream
         for stream in others
-        if not stream.disposition & _ALTERNATIVE
+        if not stream.disposition & alternative
         and (stream.language in languages or main.language in _NO_LANGUAGE)
     ]
     return [main, *others][:MOST_TRACKS]
@@ -113,12 +123,16 @@ def sound_streams(media: InputContainer) -> list[AudioStream]:
 
 def picture_stream(media: InputContainer) -> VideoStream | None:
     """The first video stream that is not cover art."""
+    from av.stream import Disposition
+
     cover = Disposition.attached_pic
     return next((stream for stream in media.streams.video if not stream.disposition & cover), None)
 
 
-def decode(path: Path, packets: Iterable["av.Packet[Any]"]) -> Iterator[Any]:
+def decode(path: Path, packets: Iterable[Packet[Any]]) -> Iterator[Any]:
     """The packets' frames. A damaged packet costs its own moment, not the rest of the file."""
+    import av
+
     is_damaged = False
     for packet in packets:
         try:
@@ -132,15 +146,15 @@ def decode(path: Path, packets: Iterable["av.Packet[Any]"]) -> Iterator[Any]:
 
 def origin(media: InputContainer) -> float:
     """The timestamp that a player shows as 0:00."""
-    return (media.start_time or 0) / av.time_base
+    return (media.start_time or 0) / _MICROSECONDS
 
 
 def declared_length(media: InputContainer) -> float:
     """In seconds, or 0: browsers and screen recorders write no duration."""
-    return (media.duration or 0) / av.time_base
+    return (media.duration or 0) / _MICROSECONDS
 
 
-def packet_times(packet: "av.Packet[Any]", zero: float) -> tuple[float, float] | None:
+def packet_times(packet: Packet[Any], zero: float) -> tuple[float, float] | None:
     """When the packet begins and ends, in seconds after the timestamp `zero`."""
     stamp = packet.dts if packet.pts is None else packet.pts
     if stamp is None or not packet.time_base:

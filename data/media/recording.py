@@ -1,12 +1,12 @@
 """What a recording holds, found before any network is loaded to score it."""
 
+from __future__ import annotations
+
 import io
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
-
-from av.container import InputContainer
+from typing import TYPE_CHECKING, Literal, Self
 
 from unifast.data.conversation import Span
 from unifast.data.media.container import (
@@ -22,6 +22,9 @@ from unifast.data.media.container import (
 )
 from unifast.data.media.parts import find_parts
 from unifast.data.notes import note
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
 
 Channel = Literal["left", "right"]
 CHANNELS: tuple[Channel, ...] = ("left", "right")
