@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-import pycld2  # type: ignore[import-untyped]
+import pycld2
 
 from unifast.data.conversation import Corpus, Utterance
 

@@ -71,6 +71,7 @@ def score(
 ) -> None:
     """Give each utterance of a recording or a transcript an emotion."""
     from unifast.app.inference.inputs import gather
+    from unifast.app.inference.loading import model_folder
     from unifast.app.inference.options import Options
     from unifast.app.inference.outputs.saving import Outputs
     from unifast.app.inference.outputs.terminal import print_notes, print_table
@@ -80,7 +81,7 @@ def score(
     options = Options.of(chosen | {"modalities": modalities or None}, "score")
     gathered = gather(inputs, transcript, rttm, feature_files(features))
     outputs = Outputs(out or [], overwrite, by_modality)
-    outputs.check(gathered, [*inputs, *(Path(model).glob("*") if model else ())])
+    outputs.check(gathered, [*inputs, *model_folder(model).glob("*")])
 
     scorer = Scorer.load(
         model,
@@ -89,6 +90,7 @@ def score(
         encoders=paths_by_modality(encoder, "--encoder", "FOLDER"),
         whisper=whisper,
         language=language,
+        head=head,
     )
     scores = scorer.score_inputs(gathered, options, by_modality=outputs.show_each_modality)
     if not out:

@@ -10,26 +10,29 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from unifast.app.inference.batch import Batch
+from unifast.app.inference.encoding import Encoding
 from unifast.app.inference.inputs import Input, Inputs, gather
 from unifast.app.inference.loading import Runtime, load_runtime
 from unifast.app.inference.memory import as_paths, as_wave_file
 from unifast.app.inference.options import Options
 from unifast.app.inference.reader import Reader, Reading
 from unifast.app.inference.results import Probabilities, ScoredUtterance, Scores
-from unifast.app.inference.screening import SpeechEncoder, note_absences, without_foreign_words
-from unifast.data.arrays import Floats
 from unifast.data.cache import FeatureCache
-from unifast.data.conversation import Corpus, Modality, Utterance
+from unifast.data.conversation import Corpus, Modality
 from unifast.data.errors import InputError, some
 from unifast.data.notes import collecting_notes, note
 from unifast.data.turns import Turns
-from unifast.models.encoders import AnyEncoder, build_encoder
-from unifast.models.encoders.extraction import Known, extract
-from unifast.models.encoders.features import Encoded, absent, encode
+from unifast.models.encoders import AnyEncoder
+from unifast.models.encoders.extraction import Known
+from unifast.models.exported.contents import is_exported
+from unifast.models.folder import load_heads
+from unifast.models.model import of_fold
 from unifast.models.speakers.diarization import Diarizer
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+    from unifast.models.fusion.ensemble import Ensemble
 
 Source = str | Path | Sequence[str | Path] | Sequence[Mapping[str, object]]
 
@@ -37,13 +40,15 @@ Source = str | Path | Sequence[str | Path] | Sequence[Mapping[str, object]]
 class Scorer:
     """Load once, then score any number of inputs. Nothing that it reads is stored."""
 
-    def __init__(self, runtime: Runtime, speaker_model: str | Path | None = None) -> None:
+    def __init__(
+        self, runtime: Runtime, speaker_model: str | Path | None = None, head: str | None = None
+    ) -> None:
         self.runtime, self.model, self.card = runtime, runtime.model, runtime.model.card
         diarizer = Diarizer(speaker_model, runtime.speaker_network)
         if speaker_model:
             diarizer.load()  # so that a wrong file is refused before any work
         self.reader = Reader(runtime.transcriber, diarizer, runtime.speech_detector)
-        self._encoders: dict[Modality, AnyEncoder] = {}
+        self._encoding, self._head = Encoding(runtime), head
 
     @classmethod
     def load(
@@ -52,10 +57,11 @@ class Scorer:
         device: str = "auto",
         *,
         speaker_model: str | Path | None = None,
+        head: str | None = None,
         **runtime: Any,
     ) -> Self:
         """A run, an export, or else the starter. The other keywords are `load_runtime`'s."""
-        return cls(load_runtime(run, device, **runtime), speaker_model)
+        return cls(load_runtime(run, device, head=head, **runtime), speaker_model, head)
 
     def score(
         self,
@@ -99,7 +105,8 @@ class Scorer:
             known: Known = {}
             if len(group) > 1:
                 with suppress(InputError):  # it comes again below, for the inputs that it concerns
-                    self._encode_ahead(group, modalities, known)
+                    corpora = (one.corpus for one in group if one.corpus)
+                    self._encoding.encode_ahead(corpora, modalities, known)
             for reading in group:
                 with batch.trying(reading.path, reading.files):
                     batch.add(reading.path, self._score(reading, modalities, known, **extras))
@@ -120,16 +127,10 @@ class Scorer:
     ) -> tuple[Turns, list[str]]:
         """The corpus as training reads it, with only `modalities`, and notes on what is lacking."""
         with collecting_notes() as notes:
-            self._check_features(corpus, modalities)
-        encoders = {name: self.encoder(name) for name in self._given(corpus.utterances, modalities)}
-        encoded = encode(corpus, modalities, encoders, cache)
-        return self._as_turns(corpus, encoded), [*notes, *encoded.notes]
+            return self._encoding.as_trained(corpus, modalities, cache), notes
 
     def encoder(self, name: Modality) -> AnyEncoder:
-        if name not in self._encoders:
-            settings = getattr(self.card.encoders, name)
-            self._encoders[name] = build_encoder(name, settings, self.runtime.backend)
-        return self._encoders[name]
+        return self._encoding.encoder(name)
 
     def warm_up(self) -> None:
         """Load the encoders now, and not when they are first needed."""
@@ -162,7 +163,7 @@ class Scorer:
         if (corpus := reading.corpus) is None:
             return scores
         with collecting_notes() as notes:
-            turns = self._screened_turns(corpus, modalities, known)
+            turns = self._encoding.screened(corpus, modalities, known)
             vectors = self._vectors(turns) if embeddings else {}
         together = self._probabilities(turns)
         present = dict(zip(turns.features, turns.present.T, strict=True))
@@ -187,89 +188,6 @@ class Scorer:
         notes = [*dict.fromkeys([*reading.notes, *notes])]
         return replace(scores, utterances=utterances, notes=notes, **vectors)
 
-    def _screened_turns(
-        self, corpus: Corpus, modalities: Sequence[Modality], known: Known
-    ) -> Turns:
-        """Without what the model was not taught: other languages, and sound that is no speech."""
-        self._check_features(corpus, modalities)
-        if "visual" not in self.card.widths and any(turn.video for turn in corpus.utterances):
-            note("This model has no face branch, so the picture was not used.")
-        corpus = self._readable(corpus, modalities)
-        encoders = self._screening_encoders(corpus.utterances, modalities)
-        encoded = encode(corpus, modalities, encoders, None, known)
-        note_absences(corpus, encoded)
-        return self._as_turns(corpus, encoded)
-
-    def _encode_ahead(
-        self, readings: Sequence[Reading], modalities: Sequence[Modality], known: Known
-    ) -> None:
-        """Adds their features to `known`, which later calls then draw on."""
-        with collecting_notes():  # each reading gets its own later
-            corpora = [self._readable(one.corpus, modalities) for one in readings if one.corpus]
-        utterances = [turn for corpus in corpora for turn in corpus.utterances]
-        for encoder in self._screening_encoders(utterances, modalities).values():
-            extract(encoder, utterances, known=known)
-
-    def _readable(self, corpus: Corpus, modalities: Collection[Modality]) -> Corpus:
-        reads_words = "text" in self._given(corpus.utterances, modalities)
-        return without_foreign_words(corpus, self.card) if reads_words else corpus
-
-    def _screening_encoders(
-        self, utterances: Sequence[Utterance], modalities: Collection[Modality]
-    ) -> dict[Modality, AnyEncoder]:
-        return {
-            name: self._speech_encoder if name == "audio" else self.encoder(name)
-            for name in self._given(utterances, modalities)
-        }
-
-    @cached_property
-    def _speech_encoder(self) -> AnyEncoder:
-        return SpeechEncoder(self.encoder("audio"), self.runtime.speech_detector)
-
-    def _given(
-        self, utterances: Sequence[Utterance], modalities: Collection[Modality]
-    ) -> list[Modality]:
-        """Those of `modalities` that the model has an encoder for, and some utterance has."""
-        wanted = (name for name in self.card.encoded if name in modalities)
-        return [name for name in wanted if any(turn.source(name) for turn in utterances)]
-
-    def _as_turns(self, corpus: Corpus, encoded: Encoded) -> Turns:
-        encoded.refuse_unreadable_modality()
-        found = {name: one for name, one in encoded.features.items() if one.present.any()}
-        for name, one in found.items():
-            if one.values.shape[1] != self.card.input_widths[name]:
-                encoder = getattr(self.card.encoders, name).name
-                raise InputError(f"{encoder}: not the {name} encoder this model was trained with")
-        features = {
-            name: found.get(name) or absent(len(corpus.utterances), width)
-            for name, width in self.card.input_widths.items()
-        }
-        return Turns.of(corpus, features)
-
-    def _check_features(self, corpus: Corpus, modalities: Collection[Modality]) -> None:
-        for name, features in corpus.features.items():
-            width, expected = features.values.shape[1], self.card.widths.get(name)
-            if expected and name not in self.card.external:
-                raise InputError(
-                    f"{features.origin}: this model computes {name} with its own encoder, "
-                    "so it cannot take ready-made features for it"
-                )
-            if expected and width != expected:
-                raise InputError(
-                    f"{features.origin}: the {name} features have width {width}, "
-                    f"and this model was trained on width {expected}"
-                )
-        needed = [
-            f"this model has no encoder for {name}, and needs it as a file of ready-made features"
-            for name in self.card.external
-            if name in modalities and name not in corpus.features
-        ]
-        if not ({*corpus.features} & {*modalities} or self._given(corpus.utterances, modalities)):
-            reason = needed[0] if needed else f"it reads only {some(modalities)}"
-            raise InputError(f"{corpus.path}: has nothing that this model can use ({reason})")
-        for why in needed:
-            note(f"Scoring with one modality less: {why}.")
-
     def _probabilities(self, turns: Turns) -> list[Probabilities]:
         """Each turn's, by label; empty where it has no modality."""
         if not turns.usable.any():
@@ -281,5 +199,17 @@ class Scorer:
         """`Scores.features` and `Scores.embeddings`, with NaN for what is absent."""
         pairs = zip(turns.features.items(), turns.present.T, strict=True)
         features = {name: np.where(rows[:, None], values, np.nan) for (name, values), rows in pairs}
-        fused: Floats = np.where(turns.usable[:, None], self.model.embeddings(turns), np.nan)
-        return {"features": features, "embeddings": fused}
+        if is_exported(self.runtime.folder):
+            note("An export gives features but no fused embeddings; load its run for those.")
+            return {"features": features}
+        fused = [
+            heads.embeddings(of_fold(turns, self.card.tuned, fold, self.card.folds))
+            for fold, heads in enumerate(self._torch_heads)
+        ]
+        embeddings = np.where(turns.usable[:, None], np.hstack(fused), np.nan)
+        return {"features": features, "embeddings": embeddings}
+
+    @cached_property
+    def _torch_heads(self) -> list["Ensemble"]:
+        """The runtime's own may be graphs, which give only logits."""
+        return load_heads(self.runtime.folder, self.card, self._head)

@@ -18,7 +18,7 @@ from unifast.models.encoders.audio import AudioEncoder
 from unifast.models.encoders.base import Network, Piece
 from unifast.models.encoders.features import Encoded
 from unifast.models.model import Card
-from unifast.models.speech import detection
+from unifast.models.speech.detection import speech_probability
 
 # Silero's highest probability. Hiss and room noise stay under it, and whispers and sobs pass.
 _LEAST_SPEECH = 0.25
@@ -43,7 +43,7 @@ class SpeechEncoder(AudioEncoder):
             yield [piece for piece in pieces if self._has_speech(piece)]
 
     def _has_speech(self, sound: Piece) -> bool:
-        return detection.speech_probability(sound, self._detector, _LEAST_SPEECH) >= _LEAST_SPEECH
+        return speech_probability(sound, self._detector, _LEAST_SPEECH) >= _LEAST_SPEECH
 
 
 def without_foreign_words(corpus: Corpus, card: Card) -> Corpus:
