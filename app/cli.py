@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from unifast import __version__
 from unifast.app.commands.ablate import ablate
 from unifast.app.commands.analyze import analyze
 from unifast.app.commands.demo import demo
@@ -35,9 +36,7 @@ app.add_typer(analyze, name="analyze")
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
-
-        print(f"unifast {version('unifast')}")
+        print(f"unifast {__version__}")
         raise typer.Exit
 
 
@@ -51,6 +50,13 @@ def _common(
     pass
 
 
+class _AboveProgressBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(self.format(record), file=sys.stderr)
+
+
 def main() -> None:
     # OpenMP's busy waiting is ruinous as soon as two programs share the cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -60,7 +66,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale may lack some users' letters
     log = logging.getLogger("unifast")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(_AboveProgressBars())
     log.setLevel(logging.INFO)
     try:
         app()

@@ -18,9 +18,15 @@ def progress(
 ) -> Iterator[Callable[[float], object]]:
     """Gives a call that advances the stage by some amount."""
     if (listener := _listener.get()) is None:
-        interval = 0.2 if sys.stderr.isatty() else 10
+        is_live = sys.stderr.isatty()
         with tqdm(
-            desc=stage, total=total, initial=done, unit=unit, delay=1, mininterval=interval
+            desc=stage,
+            total=total,
+            initial=done,
+            unit=unit,
+            leave=None,  # a bar within another goes when it is done
+            delay=1 if is_live else 10,
+            mininterval=0.2 if is_live else 10,
         ) as bar:
             yield bar.update
         return

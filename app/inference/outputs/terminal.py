@@ -27,13 +27,19 @@ def print_table(scores: Scores) -> None:
     talks = scores.conversations
     if len(talks) == 1:
         tables = [_turns(scores.utterances, scores), *_overview(scores.summary[0])]
-    elif 2 * len(talks) > len(scores.utterances):  # mostly clips, whose own rows say it all
-        tables = [_turns(scores.utterances, scores)]
     else:
-        tables = [f"{_shown(name)}\n{_turns(turns, scores)}" for name, turns in talks.items()]
-        tables.append(_table([_index_row(summary) for summary in scores.summary]))
+        clips = [turns[0] for turns in talks.values() if len(turns) == 1]
+        tables = [
+            *(
+                f"{_shown(name)}\n{_turns(rows, scores)}"
+                for name, rows in talks.items()
+                if rows[1:]
+            ),
+            _turns(clips, scores, with_ids=True),
+            _table([_index_row(summary) for summary in scores.summary if summary.turns > 1]),
+        ]
     if scores.utterances:
-        print("\n\n".join(tables), flush=True)
+        print("\n\n".join(filter(None, tables)), flush=True)
 
 
 def print_notes(scores: Scores) -> None:
@@ -47,13 +53,12 @@ def print_notes(scores: Scores) -> None:
     print("\n".join(map(_shown, lines)), file=sys.stderr)
 
 
-def _turns(turns: Sequence[ScoredUtterance], scores: Scores) -> str:
-    is_one = len({turn.conversation for turn in turns}) == 1
-    needs_ids = not is_one or any(turn.start is None for turn in turns)
+def _turns(turns: Sequence[ScoredUtterance], scores: Scores, *, with_ids: bool = False) -> str:
+    with_ids = with_ids or any(turn.start is None for turn in turns)
     return _table(
         [
             {
-                "id": turn.id if needs_ids else None,
+                "id": turn.id if with_ids else None,
                 "time": clock(turn.start),
                 "speaker": turn.speaker,
                 "emotion": shown_emotion(turn, scores.unsure_below) or "-",
