@@ -2,13 +2,17 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError
 
+from unifast.data.cache import file_digest
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError, reading
+from unifast.models.encoders.fingerprint import fingerprint
+from unifast.models.fusion.heads import check_asked_for
 from unifast.models.model import Card, Model
 
 if TYPE_CHECKING:
@@ -31,7 +35,23 @@ def save_model(
     for name, copies in tuned_files(folder, card).items():
         for source, copy in zip((tuned or {})[name], copies, strict=True):
             shutil.copyfile(source, copy)
-    write_card(folder, card)
+    checksums = {file.name: file_digest(file) for file in weight_files(folder, card)}
+    found = {name: fingerprint(getattr(card.encoders, name)) for name in card.encoded}
+    fingerprints = {name: one for name, one in found.items() if one}
+    write_card(
+        folder, card.model_copy(update={"checksums": checksums, "fingerprints": fingerprints})
+    )
+
+
+def weight_files(folder: Path, card: Card) -> list[Path]:
+    return [folder / WEIGHTS, *chain(*tuned_files(folder, card).values())]
+
+
+def verify(file: Path, checksums: Mapping[str, str]) -> None:
+    """Older models have no checksums."""
+    with reading(file):
+        if file.name in checksums and file_digest(file) != checksums[file.name]:
+            raise InputError(f"{file}: damaged, as its checksum has changed; copy it again")
 
 
 def tuned_files(folder: Path, card: Card) -> dict[Modality, list[Path]]:
@@ -61,12 +81,13 @@ def load_heads(folder: Path, card: Card, head: str | None = None) -> list["Ensem
     from safetensors.torch import load
     from torch import nn
 
-    from unifast.models.fusion.ensemble import Ensemble
-    from unifast.models.fusion.heads import build_head, check_asked_for
+    from unifast.models.adaptation.building import untrained_heads
 
-    check_asked_for(card.fusion, head, folder / CARD)
-    shape = card.widths, len(card.labels), card.fusion
-    heads = [Ensemble([build_head(*shape) for _ in range(card.heads)]) for _ in range(card.folds)]
+    for fusion in card.fusions:
+        check_asked_for(fusion, head, folder / CARD)
+    for file in weight_files(folder, card):
+        verify(file, card.checksums)
+    heads = untrained_heads(card)
     with reading(folder / WEIGHTS):
         content = (folder / WEIGHTS).read_bytes()
     try:

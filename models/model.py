@@ -11,9 +11,11 @@ from pydantic import Field, model_validator
 from unifast.data.arrays import Floats
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError
+from unifast.data.notes import note
 from unifast.data.settings import Rate, Section
 from unifast.data.turns import Turns
 from unifast.models.calibration import softmax
+from unifast.models.encoders.fingerprint import fingerprint
 from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.settings import FusionSettings
 
@@ -37,6 +39,10 @@ class Card(Section):
     languages: tuple[str, ...] = ()  # that the words' head was taught; empty if not recorded
     unsure_below: Rate = 0.0  # a likeliest emotion under this probability is shown as unsure
     trained_on: dict[str, Any]
+    source: "Card | None" = None  # the model that this one adapts, whose heads lie frozen inside it
+    inherited: tuple[Modality, ...] = ()  # the modalities that reach those heads
+    checksums: dict[str, str] = Field(default_factory=dict)  # of the folder's weights, by file
+    fingerprints: dict[Modality, str] = Field(default_factory=dict)  # of the encoders' weights
 
     @model_validator(mode="before")
     @classmethod
@@ -49,6 +55,11 @@ class Card(Section):
     def encoded(self) -> list[Modality]:
         """The modalities that the model computes itself."""
         return [name for name in self.widths if name not in self.external]
+
+    @property
+    def fusions(self) -> list[FusionSettings]:
+        """Its own head's settings, and those of each model that lies inside it."""
+        return [self.fusion, *(self.source.fusions if self.source else ())]
 
     @property
     def input_widths(self) -> dict[Modality, int]:
@@ -66,7 +77,16 @@ class Card(Section):
                 raise InputError(f"{folder}: this model has no encoder for {name!r}")
             if not Path(folder).is_dir():
                 raise InputError(f"{folder}: no such folder")
-            changed[name] = getattr(self.encoders, name).model_copy(update={"name": str(folder)})
+            named = getattr(self.encoders, name)
+            changed[name] = named.model_copy(update={"name": str(folder)})
+            expected = self.fingerprints.get(name) or fingerprint(named)
+            if not (expected and (found := fingerprint(changed[name]))):
+                note(f"Its weights could not be compared with {named.name}'s.", Path(folder))
+            elif found != expected:
+                raise InputError(
+                    f"{folder}: has other weights than {named.name}, "
+                    f"the {name} encoder this model was trained with"
+                )
         return self.model_copy(update={"encoders": self.encoders.model_copy(update=changed)})
 
 
@@ -82,7 +102,10 @@ class Model:
             predict(self.folds[number], of_fold(turns, self.card.tuned, number, len(self.folds)))
             for number in numbers
         ]
-        return np.asarray(np.mean(each, axis=0))
+        mean = np.asarray(np.mean(each, axis=0))
+        if not np.isfinite(mean[turns.usable]).all():
+            raise InputError("the model gives no probabilities, so its weights must be damaged")
+        return mean
 
 
 def predict(head: Head, turns: Turns) -> Floats:
