@@ -1,41 +1,35 @@
 """A run's folder. It is finished exactly when it holds `metrics.json`."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from unifast.app.origin import Origin
 from unifast.data.cache import digest
-from unifast.data.conversation import Corpus, Split
+from unifast.data.conversation import MODALITIES
 from unifast.data.errors import InputError
-from unifast.data.settings import Section
+from unifast.models.exported.contents import CONTENTS, is_exported
+from unifast.models.folder import CARD, WEIGHTS
 
 METRICS = "metrics.json"
 PREDICTIONS = "predictions.csv"
+HISTORY = "history.csv"
 SETTINGS = "settings.yaml"
 REPORT = "report.html"
 ORIGIN = "data.json"
+LOGS = "logs"
+_FILES = (CARD, WEIGHTS, METRICS, PREDICTIONS, HISTORY, SETTINGS, REPORT, "report.json", ORIGIN)
 _UNFINISHED = ".unfinished"
+_PUBLISHING = f"{_UNFINISHED}/publishing"
 
 
-class Origin(Section):
-    """Where a run's data lay and how it was divided, for `evaluate`. Scoring does not need it."""
-
-    path: Path
-    feature_files: dict[str, Path]
-    folds: list[dict[Split, list[str]]]  # utterance ids
-    keys: dict[str, str]  # each id's `utterance_keys`
-
-
-def utterance_keys(corpus: Corpus) -> dict[str, str]:
-    """By id, a digest that tells an utterance from another corpus's with the same id."""
-    keys = {}
-    for turn in corpus.utterances:
-        media = turn.audio or turn.video
-        keys[turn.id] = digest(turn.id, turn.text or (media and media.path.stem))[:16]
-    return keys
+def own_files(folder: Path) -> list[Path]:
+    """Those in `folder` that have the name of a run's or an export's file."""
+    tuned = (f"{name}-[0-9]*.safetensors" for name in MODALITIES)
+    return [file for pattern in (*_FILES, CONTENTS, *tuned) for file in folder.glob(pattern)]
 
 
 def read_origin(run: Path) -> Origin | None:
@@ -56,12 +50,21 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
 
 
-def refuse_to_overwrite(run: Path) -> None:
-    if (run / METRICS).exists():
+def check_destination(run: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
+    """Nothing but a run is ever replaced, and never a file that the new run reads."""
+    if is_exported(run):
+        raise InputError(f"{run}: holds an export, which no run replaces; choose another --out")
+    if (run / _PUBLISHING).exists():
+        return
+    replaced = own_files(run)
+    if not all((run / name).exists() for name in (CARD, WEIGHTS, METRICS)):
+        if replaced or (any(run.glob("[!.]*")) and not (run / _UNFINISHED).exists()):
+            raise InputError(f"{run}: holds other files, and is not a run; choose another --out")
+    elif not overwrite:
         raise InputError(f"{run}: holds a finished run; choose another --out, or add --overwrite")
-    others = run.is_dir() and any(not file.name.startswith(".") for file in run.iterdir())
-    if others and not (run / _UNFINISHED).exists():
-        raise InputError(f"{run}: holds other files; choose another --out, or add --overwrite")
+    for path in inputs:
+        if path.exists() and any(map(path.samefile, replaced)):
+            raise InputError(f"{path}: is an input, and the run would replace it; move it first")
 
 
 def workspace(run: Path, *inputs: object) -> Path:
@@ -73,7 +76,9 @@ def workspace(run: Path, *inputs: object) -> Path:
 
 def publish(work: Path, run: Path) -> None:
     """Move `work/results` into `run`. Until now, a run that it replaces has stayed whole."""
-    (run / METRICS).unlink(missing_ok=True)
+    (run / _PUBLISHING).touch()
+    for file in sorted(own_files(run), key=lambda file: file.name != METRICS):
+        file.unlink()
     for file in sorted((work / "results").glob("[!.]*"), key=lambda file: file.name == METRICS):
         file.replace(run / file.name)
     shutil.rmtree(run / _UNFINISHED)

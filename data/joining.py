@@ -28,7 +28,7 @@ def as_paths(data: Paths) -> list[Path]:
     return paths
 
 
-def read_corpora(
+def named_corpora(
     data: Paths, settings: DataSettings, feature_files: FeatureFiles
 ) -> dict[str, Corpus]:
     """Each corpus under a name of its own, which is its file's or folder's where that will do."""

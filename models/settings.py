@@ -1,6 +1,6 @@
 """Settings of the optimisation."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from unifast.data.conversation import Modality
 from unifast.data.settings import Section
 from unifast.models.device import DEVICE_NAME
 
+LoggerName = Literal["csv", "tensorboard", "wandb"]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -34,3 +35,4 @@ class TrainingSettings(Section):
     weight_decay: Annotated[float, Field(ge=0)] = 0.05
     device: Annotated[str, Field(pattern=DEVICE_NAME)] = "auto"
     processes: Count = 1
+    loggers: tuple[LoggerName, ...] = ()

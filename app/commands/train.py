@@ -34,4 +34,6 @@ def train(
     metrics = training.train(data, out, settings, files, overwrite=overwrite)
     for split in ("validation", "test"):
         print(summary(split, metrics[split]))
+        for name, scores in ((metrics[split] or {}).get("by_corpus") or {}).items():
+            print(summary(f"  {name}", scores))
     print(f"Saved the run in {out}")

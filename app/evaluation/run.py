@@ -1,94 +1,157 @@
-"""`unifast evaluate`: a finished run's scores on labelled data that it was not trained on."""
+"""`unifast evaluate`: a model's scores on labelled data that it was not trained on."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from unifast.app.evaluation.metrics import Metrics, Predictions, measure
+from unifast.app.inference.loading import model_folder
 from unifast.app.inference.scorer import Scorer
-from unifast.app.run_folder import SETTINGS, Origin, read_origin, utterance_keys
-from unifast.app.settings import Settings, load_settings
+from unifast.app.origin import TRAINED, Origin, contents_of, recognised
+from unifast.app.run_folder import SETTINGS, read_origin
+from unifast.app.settings import Settings, load_settings, parse_overrides
 from unifast.data.arrays import Ints
 from unifast.data.cache import FeatureCache
-from unifast.data.conversation import Corpus
-from unifast.data.corpora import read_corpus
+from unifast.data.conversation import Corpus, Modality
 from unifast.data.errors import InputError, some
+from unifast.data.joining import FeatureFiles, Paths, joined, named_corpora
+from unifast.data.labels import Classes, relabelled, with_classes, without_untaught
+from unifast.data.notes import collecting_notes, note
+from unifast.data.settings import DataSettings
 from unifast.data.simulation import simulate
 from unifast.data.turns import label_numbers
+from unifast.models.model import Card
 
 log = logging.getLogger(__name__)
 
+_READING_KEYS = ("columns", "label_map", "iemocap_classes", "iemocap_context")
+
 
 def evaluate(
-    run: Path,
-    data: Path | None = None,
-    feature_files: Mapping[str, str | Path] | None = None,
+    run: str | Path,
+    data: Paths | None = None,
+    feature_files: FeatureFiles | None = None,
     modalities: Sequence[str] | None = None,
+    *,
+    overrides: Iterable[str] = (),
+    device: str | None = None,
+    head: str | None = None,
 ) -> Metrics:
-    """With no `data`, the run's own test, its simulation included."""
-    scorer, origin = Scorer.load(run), read_origin(run)
-    settings = load_settings(run / SETTINGS) if origin else Settings()
-    if unknown := [name for name in modalities or () if name not in scorer.card.widths]:
-        raise InputError(
-            f"--modalities: the model has {some(scorer.card.widths)}, not {unknown[0]}"
-        )
-    used = [name for name in scorer.card.widths if not modalities or name in modalities]
+    """`run` may be "starter". With no `data`, the run's own test, its simulation included."""
+    folder, files = model_folder(run), dict(feature_files or {})
+    origin = read_origin(folder)
+    settings = load_settings(folder / SETTINGS) if origin else Settings()
+    reading = _overridden(settings.data, overrides)
+    if is_own := not data:
+        if origin is None:
+            raise InputError(f"{run}: does not record its data, so name the DATA to evaluate on")
+        data, files = origin.paths, {**origin.feature_files, **files}
 
-    if data:
-        corpus = read_corpus(data, settings.data, feature_files)
-    elif origin:
-        files = {**origin.feature_files, **(feature_files or {})}
-        corpus = read_corpus(origin.path, settings.data, files)
-    else:
-        raise InputError(f"{run}: does not record its data, so name the DATA to evaluate on")
+    with collecting_notes() as notes:
+        corpora = named_corpora(data or (), reading, files)
+        device = device or ("cpu" if settings.training.device == "cpu" else "auto")
+        scorer = Scorer.load(folder, device, head=head, as_trained=True)
+        card, used = scorer.card, _chosen(scorer.card, modalities)
+        corpora = {
+            name: relabelled(one, reading.label_map, card.labels) for name, one in corpora.items()
+        }
+        corpus = joined(corpora)
+        parts = _held_out(corpus, card, origin, settings.data, is_own=is_own)
+        if is_own:
+            corpus = without_untaught(corpus, card.labels)
+        rows = np.sort(np.concatenate(list(parts.values())))
+        tested = corpus.only(rows)
+        label = label_numbers(tested, card.labels)
+        if not any(turn.label for turn in tested.utterances):
+            raise InputError(f"{corpus.path}: none of the utterances to evaluate on has a label")
+        classes = origin.classes if origin and is_own else _fixed_classes(corpora, card)
+        turns, lacking = scorer.turns_of(tested, used, FeatureCache())
 
-    if not origin:
-        log.warning("%s does not record what it was trained on, so nothing is left out.", run)
-    parts = _held_out(corpus, origin)
-    rows = np.sort(np.concatenate(list(parts.values())))
-    tested = corpus.only(rows)
-    label = label_numbers(tested, scorer.card.labels)
-    turns, notes = scorer.turns_of(tested, used, FeatureCache())
-    turns = replace(turns, label=label)
-    if not data:
+    turns = with_classes(replace(turns, label=label), tested, classes, card.labels)
+    if is_own:
         turns = simulate(turns, rows, "test", settings.simulate, settings.seed)
-
     scored = []
     for fold, fold_rows in parts.items():
         part = turns[np.searchsorted(rows, fold_rows)]
-        scored.append((fold_rows, part, scorer.model.probabilities(part, fold)))
-    metrics = measure(Predictions.pooled(scored), scorer.card.labels, corpus)
-    if metrics is None:
-        raise InputError(f"{corpus.path}: none of the utterances to evaluate on has a label")
-    return metrics | {"labels": scorer.card.labels, "modalities": used, "notes": notes}
+        scored.append((fold_rows, part, part.within_corpus(scorer.model.probabilities(part, fold))))
+    metrics = measure(Predictions.pooled(scored), card.labels, corpus) or {}
+    notes = [*corpus.notes, *notes, *lacking]
+    for text in (f"Ran on {scorer.runtime.description}.", *notes):
+        log.info(text)
+    ran_on = scorer.runtime.description
+    return metrics | {"labels": card.labels, "modalities": used, "device": ran_on, "notes": notes}
 
 
-def _held_out(corpus: Corpus, origin: Origin | None) -> dict[int | None, Ints]:
+def _overridden(settings: DataSettings, overrides: Iterable[str]) -> DataSettings:
+    """A mapping takes the place of the run's, which was written for other data."""
+    content, keys = settings.model_dump(), [f"data.{key}" for key in _READING_KEYS]
+    for key, value in parse_overrides(overrides).items():
+        section, *rest = key.split(".", 2)
+        if not rest or f"{section}.{rest[0]}" not in keys:
+            raise InputError(f"--set {key}: evaluating takes only {', '.join(keys)}")
+        old = content[rest[0]]
+        content[rest[0]] = old | {rest[1]: value} if rest[1:] and isinstance(old, dict) else value
+    return Settings.of({"data": content}, "--set").data
+
+
+def _chosen(card: Card, modalities: Sequence[str] | None) -> list[Modality]:
+    if unknown := [name for name in modalities or () if name not in card.widths]:
+        raise InputError(f"--modalities: the model has {some(card.widths)}, not {unknown[0]}")
+    return [name for name in card.widths if not modalities or name in modalities]
+
+
+def _fixed_classes(corpora: dict[str, Corpus], card: Card) -> Classes:
+    """A manifest's own labels are test labels, so only a published corpus narrows the choice."""
+    classes = {name: corpus.labels or card.labels for name, corpus in corpora.items()}
+    for name, own in classes.items():
+        if lacking := [label for label in card.labels if label not in own]:
+            note(f"{name} has no {some(lacking, 10)}, so the model chose among its other labels.")
+    return classes
+
+
+def _held_out(
+    corpus: Corpus, card: Card, origin: Origin | None, settings: DataSettings, *, is_own: bool
+) -> dict[int | None, Ints]:
     """The rows to score, by the fold that tested them; under None, those new to every fold."""
-    has_test = any(talk.split == "test" for talk in corpus.conversations)
+    have_test = {talk.corpus for talk in corpus.conversations if talk.split == "test"}
     wanted = [
-        talk.split == "test" or not has_test
+        talk.split == "test" or talk.corpus not in have_test
         for talk in corpus.conversations
         for _ in talk.utterances
     ]
-    keys, folds = (origin.keys, origin.folds) if origin else ({}, [])
-    tested_in = {name: number for number, fold in enumerate(folds) for name in fold["test"]}
+    if origin is None:
+        note("The model does not record the utterances that it learnt from, so none is left out.")
+        return {None: np.flatnonzero(wanted)}
 
+    contents = contents_of(corpus, card.widths)
+    if origin.keys:
+        origin = _with_contents(origin.recovering(corpus, contents), card, settings)
     parts: dict[int | None, list[int]] = {}
     trained_on = 0
-    for row, (name, key) in enumerate(utterance_keys(corpus).items()):
-        if keys.get(name) != key:
-            if wanted[row]:
-                parts.setdefault(None, []).append(row)
-        elif name in tested_in:
-            parts.setdefault(tested_in[name], []).append(row)
-        else:
+    for row, use in enumerate(recognised(corpus, contents, origin, is_own=is_own)):
+        if use == TRAINED:
             trained_on += wanted[row]
+        elif use is not None or wanted[row]:
+            parts.setdefault(use, []).append(row)
     if not parts:
         raise InputError(f"{corpus.path}: the model trained or validated on all of it")
-    if trained_on:
-        log.info("Left out %d utterances that the model trained or validated on.", trained_on)
+    if trained_on and not is_own:
+        note(f"Left out {trained_on:,} utterances that the model trained or validated on.")
     return {fold: np.array(rows) for fold, rows in parts.items()}
+
+
+def _with_contents(origin: Origin, card: Card, settings: DataSettings) -> Origin:
+    """Format 1 knows an utterance only under its id, so its data is read again for the rest."""
+    with suppress(InputError), collecting_notes():
+        own = joined(named_corpora(origin.paths, settings, origin.feature_files))
+        origin = origin.recovering(own, contents_of(own, card.widths))
+    if len(origin.contents) < len(origin.keys):
+        note(
+            "The run's own data has moved or changed, so an utterance that it trained on is "
+            "recognised only under the same id."
+        )
+    return origin

@@ -14,7 +14,7 @@ from unifast.data.arrays import Ints
 from unifast.data.cache import FeatureCache
 from unifast.data.conversation import MODALITIES, Corpus, Modality
 from unifast.data.errors import InputError, some
-from unifast.data.joining import FeatureFiles, Paths, joined, read_corpora
+from unifast.data.joining import FeatureFiles, Paths, joined, named_corpora
 from unifast.data.labels import Classes, labelled, relabelled, with_classes
 from unifast.data.notes import collecting_notes
 from unifast.data.splits import Fold, joint_folds
@@ -53,7 +53,7 @@ class Dataset:
 def prepare(data: Paths, settings: Settings, feature_files: FeatureFiles) -> Dataset:
     """Whatever can be refused without encoding is refused first."""
     with collecting_notes() as notes:
-        corpora = read_corpora(data, settings.data, feature_files)
+        corpora = named_corpora(data, settings.data, feature_files)
         corpora = {
             name: relabelled(corpus, settings.data.label_map) for name, corpus in corpora.items()
         }

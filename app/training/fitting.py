@@ -1,24 +1,18 @@
 """Fitting one head to one fold with Lightning, resuming where a checkpoint exists."""
 
 import logging
-import signal
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import torch
 from lightning import Callback, LightningModule, Trainer
-from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.pytorch.plugins.io import TorchCheckpointIO
-from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from unifast.app.files import write_whole
 from unifast.app.settings import Settings
+from unifast.app.training import loggers
 from unifast.data.datamodule import ConversationDataModule
 from unifast.data.errors import InputError, some
 from unifast.data.splits import Fold
@@ -28,18 +22,34 @@ from unifast.models.fusion.base import FusionHead
 from unifast.models.fusion.heads import build_head, completed
 from unifast.models.interfaces import check_head, check_objective
 from unifast.models.module import EmotionModule
+from unifast.models.trainer import Progress, quiet_trainer
 
 log = logging.getLogger(__name__)
 
 _MEMBER_STRIDE = 1_000_003  # so that runs with neighbouring seeds share no member
 
 
+History = list[dict[str, Any]]  # a row an epoch
+
+
 @dataclass(frozen=True)
 class Fitted:
     head: FusionHead
-    temperature: float
-    best_epoch: int
-    epochs: int
+    best_epoch: int = 0
+    epochs: int = 0
+    history: History = field(default_factory=list)  # empty without a `Workspace`
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Where a fit keeps its checkpoint and its logs. Without one, it also shows no progress."""
+
+    checkpoints: Path
+    logs: Path
+    name: str = ""
+
+    def within(self, name: str) -> "Workspace":
+        return replace(self, name=f"{self.name}-{name}".removeprefix("-"))
 
 
 def check_trainable(settings: Settings) -> None:
@@ -49,6 +59,7 @@ def check_trainable(settings: Settings) -> None:
         raise InputError(f"training.processes: there are only {torch.cuda.device_count()} GPUs")
     check_objective(settings.objective)
     completed(settings.fusion)
+    loggers.check_installed(plan.loggers)
 
 
 def fitted_to(turns: Turns, folds: list[Fold], settings: Settings) -> tuple[Turns, Settings]:
@@ -76,7 +87,7 @@ def fit(
     data: ConversationDataModule,
     classes: int,
     settings: Settings,
-    checkpoint: Path | None = None,
+    workspace: Workspace | None = None,
     member: int = 0,
     epochs: int | None = None,
 ) -> Fitted:
@@ -91,61 +102,83 @@ def fit(
     head = build_head(data.train.widths, classes, settings.fusion)
     head.prepare(data.train)
     if not plan.epochs:
-        return Fitted(head, 1.0, 0, 0)
+        return Fitted(head)
     module = EmotionModule(head, settings.objective, plan, seed, keeps_last=bool(epochs))
 
-    resume_from = checkpoint if checkpoint and checkpoint.exists() else None
-    if resume_from:
-        module.load_state_dict(torch.load(resume_from, "cpu", weights_only=True)["state_dict"])
-        log.info("Resuming after epoch %d.", module.epochs_done)
-    if not module.is_finished:
-        with _without_advice(), _failing_if_terminated():
-            trainer = _trainer(settings, [_EachEpoch(checkpoint)] if checkpoint else [])
-            trainer.fit(module, datamodule=data, ckpt_path=resume_from, weights_only=True)
+    history = []
+    if workspace:
+        history = _fit_resumably(module, data, workspace)
+    else:
+        with quiet_trainer(
+            choose_device(plan.device), plan.processes, max_epochs=plan.epochs
+        ) as trainer:
+            trainer.fit(module, datamodule=data)
     module.cpu()
-    return Fitted(
-        module.best,
-        float(module.temperature),
-        int(module.best_epoch),
-        int(module.epochs_done),
-    )
+    return Fitted(module.best, int(module.best_epoch), int(module.epochs_done), history)
 
 
-def _trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
-    plan = settings.training
-    device = choose_device(plan.device)
-    return Trainer(
-        accelerator=device.type,
-        devices=[device.index] if device.index and plan.processes == 1 else plan.processes,
-        strategy="ddp_spawn" if plan.processes > 1 else "auto",
-        # Naming the environment keeps a run inside a SLURM job from joining the job's other tasks.
-        plugins=[_AtomicCheckpoints(), LightningEnvironment()],
-        use_distributed_sampler=False,
-        max_epochs=plan.epochs,
-        num_sanity_val_steps=0,
-        callbacks=callbacks,
-        logger=False,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-    )
+def _fit_resumably(
+    module: EmotionModule, data: ConversationDataModule, workspace: Workspace
+) -> History:
+    plan, checkpoint = module.plan, workspace.checkpoints / f"{workspace.name}.ckpt"
+    if resumes := checkpoint.exists():
+        module.load_state_dict(_read(checkpoint)["state_dict"])
+        log.info("%s: resuming after epoch %d.", workspace.name, module.epochs_done)
+    recorder = _Recorder(checkpoint)
+    if not module.is_finished:
+        with (
+            loggers.opened(plan.loggers, workspace.logs, workspace.name) as opened,
+            quiet_trainer(
+                choose_device(plan.device),
+                plan.processes,
+                [_AtomicCheckpoints()],
+                max_epochs=plan.epochs,
+                callbacks=[Progress(workspace.name), recorder],
+                logger=opened or False,
+            ) as trainer,
+        ):
+            resumed = checkpoint if resumes else None
+            trainer.fit(module, datamodule=data, ckpt_path=resumed, weights_only=True)
+
+    # From the checkpoint, as with several processes the recorder ran in another.
+    history: History = _read(checkpoint)["callbacks"][recorder.state_key]["history"]
+    best = history[int(module.best_epoch) - 1]
+    if "validation_loss" in best:
+        log.info(
+            "%s: kept epoch %d of %d, with validation loss %.3f and weighted F1 %.3f.",
+            *(workspace.name, best["epoch"], len(history)),
+            *(best["validation_loss"], best["validation_score"]),
+        )
+    return history
 
 
-class _EachEpoch(Callback):
+def _read(checkpoint: Path) -> Any:
+    return torch.load(checkpoint, "cpu", weights_only=True)
+
+
+class _Recorder(Callback):
+    """After each epoch, notes its figures and saves a checkpoint."""
+
     def __init__(self, checkpoint: Path) -> None:
         self.checkpoint = checkpoint
+        self.history: History = []
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         assert isinstance(module, EmotionModule)
+        figures = {
+            name: float(value)
+            for name, value in trainer.callback_metrics.items()
+            # A refit trains on the validation rows, so its scores on them say nothing.
+            if not (module.keeps_last and name.startswith("validation"))
+        }
+        self.history.append({"epoch": int(module.epochs_done), **figures})
         trainer.save_checkpoint(self.checkpoint, weights_only=False)
-        on_terminal = sys.stderr.isatty()
-        if trainer.is_global_zero and (on_terminal or module.is_finished):
-            status = f"epoch {module.epochs_done}"
-            if not module.keeps_last:
-                status += (
-                    f": best validation loss {module.best_loss:.3f} at epoch {module.best_epoch}"
-                )
-            print(status, end="\n" if module.is_finished else "\r", file=sys.stderr)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"history": self.history}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.history = state_dict["history"]
 
 
 class _AtomicCheckpoints(TorchCheckpointIO):
@@ -155,22 +188,3 @@ class _AtomicCheckpoints(TorchCheckpointIO):
         buffer = BytesIO()
         torch.save(checkpoint, buffer)
         write_whole(Path(path), buffer.getvalue())
-
-
-@contextmanager
-def _failing_if_terminated() -> Iterator[None]:
-    """Lightning's own exit on SIGTERM has the status 0, which a script would take for success."""
-    try:
-        yield
-    except SIGTERMException:
-        sys.exit(128 + signal.SIGTERM)
-
-
-@contextmanager
-def _without_advice() -> Iterator[None]:
-    """Lightning's tips concern Trainer arguments that users of this program cannot reach."""
-    for name in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning")
-        yield

@@ -6,9 +6,10 @@ from unifast.app import run_folder
 from unifast.app.evaluation.conditions import Condition
 from unifast.app.evaluation.metrics import Metrics, Predictions, measure
 from unifast.app.files import csv_text, json_text, write_whole
+from unifast.app.origin import Origin, contents_of
 from unifast.app.settings import Settings
 from unifast.app.training.dataset import Dataset, prepare
-from unifast.app.training.fitting import check_trainable
+from unifast.app.training.fitting import History, Workspace, check_trainable
 from unifast.app.training.report import run_report
 from unifast.app.training.trial import Trial
 from unifast.data.conversation import SPLITS
@@ -29,12 +30,14 @@ def train(
     """Train into the folder `run`. After an interruption, the same call carries on."""
     paths, run, feature_files = as_paths(data), Path(run), feature_files or {}
     check_trainable(settings)
+    inputs = [*paths, *map(Path, feature_files.values())]
+    run_folder.check_destination(run, inputs, overwrite=overwrite)
     with run_folder.exclusive(run):
-        if not overwrite:
-            run_folder.refuse_to_overwrite(run)
+        # Again, as another command may have finished meanwhile.
+        run_folder.check_destination(run, inputs, overwrite=overwrite)
         dataset = prepare(paths, settings, feature_files)
         work = run_folder.workspace(run, settings.to_yaml(), dataset.fingerprint)
-        trial = Trial.fit(dataset, settings, work)
+        trial = Trial.fit(dataset, settings, Workspace(work, run / run_folder.LOGS))
         as_trained = Condition("as trained", settings.simulate)
         test = trial.predict("test", as_trained)
         metrics = {
@@ -52,6 +55,7 @@ def train(
             run_folder.SETTINGS: settings.to_yaml(),
             run_folder.ORIGIN: _origin(dataset, paths, feature_files).model_dump_json(),
             run_folder.PREDICTIONS: _predictions_csv(dataset, test),
+            run_folder.HISTORY: _history_csv(trial.history),
             run_folder.REPORT: run_report(trial, metrics),
             run_folder.METRICS: json_text(metrics),
         }.items():
@@ -81,16 +85,23 @@ def _card(trial: Trial) -> Card:
     )
 
 
-def _origin(dataset: Dataset, paths: list[Path], feature_files: FeatureFiles) -> run_folder.Origin:
+def _origin(dataset: Dataset, paths: list[Path], feature_files: FeatureFiles) -> Origin:
     ids = [turn.id for turn in dataset.corpus.utterances]
-    return run_folder.Origin(
-        path=paths[0].absolute(),
+    return Origin(
+        paths=[path.absolute() for path in paths],
         feature_files={name: Path(file).absolute() for name, file in feature_files.items()},
         folds=[
             {split: [ids[row] for row in fold[split]] for split in SPLITS} for fold in dataset.folds
         ],
-        keys=run_folder.utterance_keys(dataset.corpus),
+        classes=dataset.classes,
+        contents=dict(zip(ids, contents_of(dataset.corpus, dataset.turns.features), strict=True)),
     )
+
+
+def _history_csv(history: History) -> str:
+    header = ["fold", "stage", "head", "epoch"]
+    header += ["train_loss", "objective", "validation_loss", "validation_score"]
+    return csv_text(header, [[row.get(name) for name in header] for row in history])
 
 
 def _predictions_csv(dataset: Dataset, test: Predictions | None) -> str:

@@ -1,17 +1,15 @@
 """Heads fitted to a dataset's folds, and their scores under a condition."""
 
 import gc
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 from unifast.app.evaluation.conditions import Condition
 from unifast.app.evaluation.metrics import Metrics, Predictions, measure
 from unifast.app.settings import Settings
 from unifast.app.training.dataset import Dataset
-from unifast.app.training.fitting import Fitted, fit, fitted_to
+from unifast.app.training.fitting import Fitted, History, Workspace, fit, fitted_to
 from unifast.app.training.tuning import tune_encoders
 from unifast.data.conversation import Split
 from unifast.data.datamodule import ConversationDataModule
@@ -21,8 +19,6 @@ from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.model import of_fold, predict
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class FoldModel:
@@ -31,6 +27,7 @@ class FoldModel:
     validated: Ensemble
     final: Ensemble
     heads: list[dict[str, float]]  # what each saw, and when it stopped
+    history: History
 
 
 @dataclass(frozen=True)
@@ -42,23 +39,26 @@ class Trial:
     folds: Sequence[FoldModel]
 
     @classmethod
-    def fit(cls, dataset: Dataset, settings: Settings, checkpoints: Path | None = None) -> Self:
+    def fit(cls, dataset: Dataset, settings: Settings, workspace: Workspace | None = None) -> Self:
         turns, settings = fitted_to(dataset.turns, dataset.folds, settings)
         turns, backend = tune_encoders(dataset, turns, settings)
         count, batch_size, models = len(dataset.folds), settings.training.batch_size, []
         for index, fold in enumerate(dataset.folds):
-            if checkpoints and count > 1:
-                log.info("Fold %d of %d.", index + 1, count)
             own = of_fold(turns, backend.tuned, index, count)
             data = ConversationDataModule(own, fold, settings.simulate, settings.seed, batch_size)
-            folder = checkpoints and checkpoints / f"fold-{index + 1}"
-            models.append(fit_fold(data, len(dataset.labels), settings, folder))
+            part = workspace.within(f"fold-{index + 1}") if workspace and count > 1 else workspace
+            models.append(fit_fold(data, len(dataset.labels), settings, part))
             gc.collect()  # the Trainers' reference cycles still hold this fold's rows
         return cls(dataset, turns, settings, backend, models)
 
     @property
     def heads(self) -> list[dict[str, float]]:
         return [head for model in self.folds for head in model.heads]
+
+    @property
+    def history(self) -> History:
+        numbered = enumerate(self.folds, start=1)
+        return [{"fold": number, **row} for number, model in numbered for row in model.history]
 
     def seen(self, fold: int, split: Split, condition: Condition) -> Turns:
         """That split of one fold, as its heads get it."""
@@ -84,18 +84,17 @@ class Trial:
 
 
 def fit_fold(
-    data: ConversationDataModule, classes: int, settings: Settings, checkpoints: Path | None
+    data: ConversationDataModule, classes: int, settings: Settings, workspace: Workspace | None
 ) -> FoldModel:
-    plan = settings.training
+    plan, history = settings.training, []
 
-    def heads(name: str, train: Turns, epochs: list[int] | None = None) -> list[Fitted]:
+    def heads(stage: str, train: Turns, epochs: list[int] | None = None) -> list[Fitted]:
         fits = []
         for member in range(plan.heads):
-            if checkpoints:
-                log.info("%s head %d of %d.", name.capitalize(), member + 1, plan.heads)
-            checkpoint = checkpoints and checkpoints / f"{name}-{member + 1}.ckpt"
+            part = workspace and workspace.within(f"{stage}-head-{member + 1}")
             own, length = data.training_on(train), epochs[member] if epochs else None
-            fits.append(fit(own, classes, settings, checkpoint, member, length))
+            fits.append(fit(own, classes, settings, part, member, length))
+            history.extend({"stage": stage, "head": member + 1, **row} for row in fits[-1].history)
         return fits
 
     fits = heads("training", data.train)
@@ -114,4 +113,4 @@ def fit_fold(
         "train_absent_share": float(1 - data.train.present.mean()),
     }
     described = [{"best_epoch": one.best_epoch, "epochs": one.epochs, **seen} for one in fits]
-    return FoldModel(validated, final, described)
+    return FoldModel(validated, final, described, history)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
+import numpy as np
 from filelock import FileLock
 from safetensors.torch import save
 
@@ -19,7 +20,7 @@ from unifast.data.simulation import simulate
 from unifast.data.splits import Fold
 from unifast.data.turns import Turns
 from unifast.models.device import choose_device
-from unifast.models.encoders import ENCODERS
+from unifast.models.encoders import build_encoder
 from unifast.models.encoders.examples import Examples
 from unifast.models.encoders.extraction import extract
 from unifast.models.encoders.torch_backend import TorchBackend
@@ -38,7 +39,7 @@ def tune_encoders(dataset: Dataset, turns: Turns, settings: Settings) -> tuple[T
     }
     backend, features = TorchBackend(settings.training.device, tuned), dict(turns.features)
     for name in wanted:
-        encoder = ENCODERS[name](getattr(dataset.encoders, name), backend)
+        encoder = build_encoder(name, getattr(dataset.encoders, name), backend)
         features[name] = extract(encoder, dataset.corpus.utterances, FeatureCache()).features.values
     return replace(turns, features=features), backend
 
@@ -50,12 +51,12 @@ def _tuned_weights(
     # These import transformers, which a run from cached features never needs.
     from unifast.models.encoders.networks import load_network
     from unifast.models.encoders.networks.pretrained import PretrainedNetwork
-    from unifast.models.encoders.tuning import tune
+    from unifast.models.encoders.tuning import Part, tune
 
     rows, labels = zip(
         *(_visible(name, turns, fold, part, settings) for part in _SEEN), strict=True
     )
-    encoder = ENCODERS[name](getattr(dataset.encoders, name), TorchBackend())
+    encoder = build_encoder(name, getattr(dataset.encoders, name), TorchBackend())
     plan = settings.tuning.model_copy(update={"layers": {name: settings.tuning.layers[name]}})
     seen = [array.tobytes() for array in (*rows, *labels)]
     key = digest(encoder.identity, plan, settings.seed, dataset.fingerprint, seen)
@@ -69,15 +70,22 @@ def _tuned_weights(
         if (count := plan.layers[name]) > len(network.blocks):
             raise InputError(f"tuning.layers.{name}: the encoder runs {len(network.blocks)} layers")
         log.info("Fine-tuning the %s encoder on %d labels.", name, len(rows[0]))
-        train, validation = ([dataset.corpus.utterances[row] for row in part] for part in rows)
+        label_mask = turns.label_mask
+        if label_mask is None:
+            label_mask = np.ones((len(turns), len(dataset.labels)), bool)
         with TemporaryFile(dir=file.parent) as store:
+
+            def part(own: Ints, label: Ints) -> Part:
+                utterances = [dataset.corpus.utterances[row] for row in own]
+                examples = Examples(encoder, utterances, np.arange(len(own)), store)
+                return Part(examples, label, label_mask[own])
+
             weights = tune(
                 network,
                 network.blocks[-count:],
-                Examples(encoder, train, labels[0], store),
-                Examples(encoder, validation, labels[1], store),
+                part(rows[0], labels[0]),
+                part(rows[1], labels[1]),
                 turns.features[name][rows[0]],
-                classes=len(dataset.labels),
                 plan=plan,
                 seed=settings.seed,
                 device=choose_device(settings.training.device),

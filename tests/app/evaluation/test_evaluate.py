@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from unifast import InputError, Scorer
+from unifast.app.commands.evaluate import evaluate as command
 from unifast.app.evaluation.metrics import Predictions, measure
 from unifast.app.evaluation.run import evaluate
 from unifast.app.files import csv_text
+from unifast.data.cache import digest
 from unifast.data.corpora import read_corpus
 
 
@@ -39,6 +41,43 @@ def test_new_data_is_evaluated_whole(trained, write_manifest):
     assert evaluate(trained, write_manifest(rows))["utterances"] == 2
 
 
+def test_labels_are_mapped_as_in_training(write_manifest):
+    lines = {"Joy": "I love it, thank you!", "mad": "I hate you, idiot!", "bored": "Hm."}
+    data = str(write_manifest([{"text": text, "label": label} for label, text in lines.items()]))
+    with pytest.raises(InputError, match=r"line 3: unknown label 'mad'.*label_map"):
+        evaluate("starter", data)
+    result = evaluate("starter", data, overrides=["data.label_map={mad: anger, bored: null}"])
+    assert (result["utterances"], result["accuracy"]) == (2, 1)
+    assert "none is left out" in result["notes"][0]
+
+
+def test_a_run_of_format_1_knows_its_rows_in_any_order(toy, quick, write_manifest):
+    run = toy.train(quick.changed({"training.epochs": 1}))
+    manifest, files = toy.write()
+    folds = json.loads((run / "data.json").read_text())["folds"]
+    keys = {row["id"]: digest(row["id"], None)[:16] for row in toy.rows}
+    stored = {"path": manifest, "feature_files": files, "folds": folds, "keys": keys}
+    (run / "data.json").write_text(json.dumps(stored, default=str))
+    assert evaluate(run)["utterances"] == 40
+
+    renamed = {name: file.with_stem(f"{name}-2") for name, file in files.items()}
+    for name, file in renamed.items():
+        np.savez(file, ids=np.arange(200, 0, -1), values=toy.values[name])
+    backwards = write_manifest([{"label": row["label"]} for row in toy.rows[::-1]], "back.csv")
+    result = evaluate(run, backwards, renamed)
+    assert result["utterances"] == 40
+    assert "Left out 160 utterances" in result["notes"][0]
+
+
+def test_the_output_is_checked_before_any_work(tmp_path):
+    (out := tmp_path / "scores.json").write_text("mine")
+    (tmp_path / "metrics.json").write_text("the run's")
+    with pytest.raises(InputError, match="add --overwrite"):
+        command(str(tmp_path), out=out)
+    with pytest.raises(InputError, match="one of the inputs"):
+        command(str(tmp_path), out=tmp_path / "metrics.json", overwrite=True)
+
+
 def test_metrics_by_hand_with_an_unscored_utterance(write_manifest):
     corpus = read_corpus(write_manifest([{"id": row} for row in range(5)]))
     shares = np.array([[0.85, 0.15], [0.25, 0.75], [0.25, 0.75], [np.nan] * 2, [0.5, 0.5]])
@@ -54,7 +93,7 @@ def test_an_external_modality_is_optional_until_none_is_left(toy, quick):
     manifest, files = toy.write()
     scores = scorer.score(manifest, features={"audio": files["audio"]})
     assert {tuple(turn.modalities) for turn in scores.utterances} == {("audio",)}
-    assert "--features visual=FILE" in scores.notes[0]
+    assert "no encoder for visual" in scores.notes[0]
     with pytest.raises(InputError, match="nothing that this model can use"):
         scorer.score(manifest)
     with pytest.raises(InputError, match=r"visual\.npz: .*width 7.*width 12"):

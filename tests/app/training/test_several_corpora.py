@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from unifast import InputError
+from unifast.app.evaluation.run import evaluate
 from unifast.app.training import train
 from unifast.app.training.dataset import prepare
 
@@ -50,6 +51,9 @@ def test_a_corpus_never_counts_against_a_class_that_it_lacks(corpus, quick, tmp_
     settings = quick.changed({"training.epochs": 12})
     metrics = train([str(path) for path in data], str(tmp_path / "run"), settings, corpus.files)
     assert metrics["test"]["accuracy"] == 1  # though angry and bored have the same features
+    assert evaluate(tmp_path / "run")["log_loss"] == pytest.approx(
+        metrics["test"]["log_loss"], abs=1e-5
+    )
     with (tmp_path / "run/predictions.csv").open() as file:
         assert {row["p_bored"] for row in csv.DictReader(file) if row["id"] < "b"} == {"0.0"}
 

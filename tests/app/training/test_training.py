@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from unifast.app.run_folder import exclusive
 from unifast.app.training import train
 from unifast.app.training.dataset import prepare
 from unifast.data.batch import Batch
+from unifast.data.progress import listening
 from unifast.data.simulation import simulate
 from unifast.data.turns import Turns
 from unifast.models.fusion.heads import build_head
@@ -27,6 +29,11 @@ def metrics(run):
 def predictions(run):
     with (run / "predictions.csv").open(newline="") as file:
         return [{**row, "label": None} for row in csv.DictReader(file)]
+
+
+def history(run):
+    with (run / "history.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def next_label(toy, row):
@@ -127,7 +134,9 @@ def test_an_interrupted_run_resumes_to_the_same_result(toy, quick, monkeypatch):
     monkeypatch.setattr(EmotionModule, "on_train_epoch_start", fail_once)
     with pytest.raises(OSError, match="power cut"):
         toy.train(quick)
-    assert predictions(toy.train(quick)) == predictions(unbroken)
+    resumed = toy.train(quick)
+    assert predictions(resumed) == predictions(unbroken)
+    assert history(resumed) == history(unbroken)
     assert epochs == [0, 1, 2, 3, 3, 4, 5]
 
 
@@ -163,9 +172,68 @@ def test_a_finished_run_is_replaced_only_when_asked_and_only_by_a_whole_one(toy,
 def test_a_folder_in_other_use_is_refused(toy, quick, tmp_path):
     with exclusive(tmp_path / "run"), pytest.raises(InputError, match="another command"):
         toy.train(quick)
-    (tmp_path / "run/settings.yaml").write_text("mine")
-    with pytest.raises(InputError, match="holds other files"):
-        toy.train(quick)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (["report.html", "data.json", "metrics.json"], "is not a run"),
+        (["notes.txt"], "is not a run"),
+        ([".unfinished/x", "settings.yaml"], "is not a run"),
+        (["model.json", "model.safetensors", "metrics.json", "export.json"], "holds an export"),
+    ],
+)
+def test_only_a_run_is_ever_overwritten(toy, quick, tmp_path, files, message):
+    for name in files:
+        (tmp_path / "run" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "run" / name).write_text("mine")
+    with pytest.raises(InputError, match=message):
+        toy.train(quick, overwrite=True)
+    assert [file.read_text() for file in tmp_path.glob("run/**/*") if file.is_file()] == [
+        "mine"
+    ] * len(files)
+
+
+def test_a_run_stopped_while_it_replaces_another_carries_on(toy, quick, monkeypatch):
+    settings = quick.changed({"training.epochs": 1})
+    run, move = toy.train(settings), Path.replace
+    (run / "text-1.safetensors").write_text("the old run's")
+    (run / "notes.txt").write_text("mine")
+
+    def fail_last(file, target):
+        if target == run / "metrics.json":
+            raise OSError("power cut")
+        return move(file, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", fail_last)
+        with pytest.raises(OSError, match="power cut"):
+            toy.train(settings, overwrite=True)
+    assert metrics(toy.train(settings))["test"]
+    assert not (run / "text-1.safetensors").exists()
+    assert (run / "notes.txt").read_text() == "mine"
+    with pytest.raises(InputError, match="is an input"):
+        train(run / "predictions.csv", run, settings, overwrite=True)
+
+
+def test_each_epoch_is_shown_recorded_and_logged(toy, every_round):
+    shown = []
+    with listening(lambda stage, done, total: shown.append((stage, done / total))):
+        run = toy.train(every_round.changed({"training.loggers": ["csv"]}))
+    assert ("training-head-1", 1) in shown
+    rows = history(run)
+    first, last = rows[0], rows[3]
+    assert [row["epoch"] for row in rows if row["stage"] == "training"] == ["1", "2", "3", "4"]
+    assert float(last["train_loss"]) < float(first["train_loss"])
+    assert float(last["objective"]) > float(first["objective"])
+    assert (rows[-1]["stage"], rows[-1]["validation_loss"]) == ("refitting", "")
+
+    best = rows[metrics(run)["heads"][0]["best_epoch"] - 1]
+    assert float(best["validation_score"]) == pytest.approx(
+        metrics(run)["validation"]["weighted_f1"]
+    )
+    (logged,) = run.glob("logs/csv/training-head-1/*/metrics.csv")
+    assert last["validation_loss"][:6] in logged.read_text()
 
 
 def test_two_processes_train_one_model(toy, quick, unifast, tmp_path):
@@ -201,6 +269,27 @@ def test_a_held_out_label_that_training_lacks_is_an_error(toy, quick):
     toy.rows[170]["label"] = "gald"
     with pytest.raises(InputError, match="line 172: unknown label 'gald'"):
         toy.train(quick)
+
+
+def test_a_label_that_only_a_drawn_test_split_has_is_no_class(toy, quick):
+    for row in toy.rows:
+        del row["split"]
+    manifest, files = toy.write()
+    toy.rows[prepare(manifest, quick, files).folds[0]["test"][0]]["label"] = "rare"
+    run = toy.train(quick.changed({"training.epochs": 1}))
+    assert metrics(run)["labels"] == toy.names
+    assert "Only the test split has rare" in metrics(run)["notes"][0]
+    assert evaluate(run)["utterances"] == metrics(run)["test"]["utterances"] == 39
+
+
+def test_ratings_are_not_classes_but_whole_numbers_may_be(toy, quick):
+    for row in toy.rows:
+        row["label"] = toy.names.index(row["label"]) - 1
+    run = toy.train(quick.changed({"training.epochs": 0}))
+    assert {row["emotion"] for row in predictions(run)} <= {"-1", "0", "1"}
+    toy.rows[3]["label"] = -0.2
+    with pytest.raises(InputError, match=r"line 5: numbers such as -0\.2 are ratings, not classes"):
+        toy.train(quick, "rated")
 
 
 def test_a_label_that_may_mean_missing_is_a_class_only_if_listed(toy, quick):

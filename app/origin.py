@@ -1,0 +1,173 @@
+"""`data.json`: what a run was trained and tested on, and finding those utterances in other data."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from unifast.data.cache import FeatureCache, digest
+from unifast.data.conversation import Corpus, Modality, Span, Split, Utterance
+from unifast.data.labels import Classes
+from unifast.data.settings import Section
+
+TRAINED = -1  # in place of the number of the fold that tested an utterance
+
+# Digests of an utterance, none of which depends on its id, its label or its place in the file.
+# Each recording and each row of features has one. The words have `phrase` if they are short enough
+# to recur by chance, as "Yeah!" does, and else `sentence`; `turn` adds who said them and when.
+Content = dict[str, str]
+
+_WORDS = {"phrase", "sentence", "turn"}
+_LONGEST_PHRASE = 24  # characters
+# Data draws on the run's when this share of it surely does, or this share of it may.
+_SURE_SHARE, _POSSIBLE_SHARE, _FEWEST_POSSIBLE = 0.05, 1 / 3, 3
+
+
+class Origin(Section):
+    """For `evaluate`. Scoring does not need it."""
+
+    paths: list[Path]
+    feature_files: dict[str, Path]
+    folds: list[dict[Split, list[str]]]  # utterance ids
+    classes: Classes = Field(default_factory=dict)
+    contents: dict[str, Content] = Field(default_factory=dict)  # by id
+    inherited: list[Content] = Field(default_factory=list)  # what its source was trained on
+    keys: dict[str, str] = Field(default_factory=dict)  # format 1 has these and no `contents`
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, content: Any) -> Any:
+        if not (isinstance(content, dict) and "path" in content):
+            return content
+        return {"paths": [content["path"]]} | {k: v for k, v in content.items() if k != "path"}
+
+    @property
+    def tested_by(self) -> dict[str, int]:
+        return {name: number for number, fold in enumerate(self.folds) for name in fold["test"]}
+
+    def recovering(self, corpus: Corpus, contents: Sequence[Content]) -> "Origin":
+        """With the contents of those utterances of `corpus` that `keys` vouches for."""
+        found = {
+            turn.id: content
+            for turn, content in zip(corpus.utterances, contents, strict=True)
+            if self.keys.get(turn.id) == _format_1_key(turn)
+        }
+        return self.model_copy(update={"contents": found | self.contents})
+
+
+def contents_of(corpus: Corpus, modalities: Collection[Modality]) -> list[Content]:
+    """Only the recordings of `modalities` are read."""
+    raw = [name for name in modalities if name not in corpus.features]
+    spans = [
+        {name: span for name in raw if isinstance(span := turn.source(name), Span)}
+        for turn in corpus.utterances
+    ]
+    files = FeatureCache().file_digests({span.path for own in spans for span in own.values()})
+    corpora = [talk.corpus for talk in corpus.conversations for _ in talk.utterances]
+    contents = []
+    for row, turn in enumerate(corpus.utterances):
+        parts: dict[str, object] = {
+            name: (files[span.path], float(span.start), span.end, span.half)
+            for name, span in spans[row].items()
+            if span.path in files
+        }
+        for name, features in corpus.features.items():
+            values = features.values[row]
+            if features.present[row] and values.any():
+                parts[f"{name} features"] = values.tobytes()
+        if isinstance(text := turn.source("text"), str) and text:
+            speaker = turn.speaker and turn.speaker.removeprefix(f"{corpora[row]}/")
+            media = turn.audio or turn.video
+            parts["sentence" if len(text) > _LONGEST_PHRASE else "phrase"] = text.casefold()
+            parts["turn"] = text.casefold(), speaker, turn.start, media and media.path.stem
+        contents.append({kind: digest(part)[:14] for kind, part in parts.items()})
+    return contents
+
+
+def recognised(
+    corpus: Corpus, contents: Sequence[Content], origin: Origin, *, is_own: bool = False
+) -> list[int | None]:
+    """For each row: the fold that tested it, `TRAINED`, or None if it is new to the run.
+
+    A phrase, or a row with no content, counts only in data that `is_own` or plainly draws on it.
+    """
+    index = _Index(origin)
+    found = [index.find(content) for content in contents]
+    distinct = {str(content): match for content, match in zip(contents, found, strict=True)}
+    sure = sum(is_sure for _, is_sure in distinct.values())
+    possible = sum(bool(uses) for uses, _ in distinct.values())
+    is_related = (
+        is_own
+        or sure > _SURE_SHARE * len(distinct)
+        or possible >= max(_FEWEST_POSSIBLE, _POSSIBLE_SHARE * len(distinct))
+    )
+
+    spoken = [(talk, turn) for talk in corpus.conversations for turn in talk.utterances]
+    same_id = [
+        index.by_id.get((turn.id.removeprefix(f"{talk.corpus}/"), str(content)))
+        for (talk, turn), content in zip(spoken, contents, strict=True)
+    ]
+    # Row numbers stand in for ids, and once the rows have moved they agree only by chance.
+    has_same_ids = sum(map(bool, same_id)) > sum(bool(uses) for uses, _ in found) / 2
+
+    result: list[int | None] = []
+    for row, (talk, turn) in enumerate(spoken):
+        uses, is_sure = found[row]
+        if has_same_ids and is_own and origin.contents.get(turn.id) == contents[row]:
+            uses = {index.tested_by.get(turn.id, TRAINED)}
+        elif not (is_sure or is_related):
+            uses = set()
+        elif has_same_ids:
+            uses = same_id[row] or uses
+        # The same words may have been both trained and tested on. Then the data's split decides.
+        result.append((max if talk.split == "test" else min)(uses, default=None))
+    return result
+
+
+class _Index:
+    """What a run did with the utterances that have each digest."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.tested_by = origin.tested_by
+        self.by_id: dict[tuple[str, str], set[int]] = {}
+        # The innermost key is the kinds of recording and features that those utterances have.
+        self._uses: dict[tuple[str, str], dict[frozenset[str], set[int]]] = defaultdict(dict)
+        for name, content in origin.contents.items():
+            use = self.tested_by.get(name, TRAINED)
+            owner, _, rest = name.partition("/")
+            own_id = rest if owner in origin.classes else name
+            self.by_id.setdefault((own_id, str(content)), set()).add(use)
+            self._add(content, use)
+        for content in origin.inherited:
+            self._add(content, TRAINED)
+
+    def _add(self, content: Content, use: int) -> None:
+        for item in content.items():
+            self._uses[item].setdefault(frozenset(content.keys() - _WORDS), set()).add(use)
+
+    def find(self, content: Content) -> tuple[set[int], bool]:
+        """The uses of the utterances that this one may be, and whether chance is ruled out."""
+        signals = content.keys() - _WORDS
+        if uses := self._matching(content, signals):
+            return uses, True
+        # The same words with another recording are another take of a script.
+        uses = self._matching(content, ["turn"]) or self._matching(content, _WORDS, unless=signals)
+        return uses, bool(uses) and "sentence" in content
+
+    def _matching(
+        self, content: Mapping[str, str], kinds: Iterable[str], unless: Collection[str] = ()
+    ) -> set[int]:
+        return {
+            use
+            for kind in kinds
+            for signals, uses in self._uses.get((kind, content.get(kind, "")), {}).items()
+            if signals.isdisjoint(unless)
+            for use in uses
+        }
+
+
+def _format_1_key(turn: Utterance) -> str:
+    media = turn.audio or turn.video
+    return digest(turn.id, turn.text or (media and media.path.stem))[:16]
