@@ -29,6 +29,8 @@ def corpus(*dialogues, **known):
         ("मुझे आज बहुत खुशी हो रही है", "hi"),
         ("אני ממש כועס עליך היום", "he"),
         ("Oh, well he's yummy. We did a little kissin'.", "en"),
+        ("Нет!", "ru"),
+        ("ಠ_ಠ", None),
         ("Okay.", None),
         ("Dum! Dum-dum-dum! Dum! Dum! Dum! Dum-dum-dum!", None),
         ("1 2 3 4 5 6 7 8 9", None),
@@ -43,6 +45,18 @@ def test_a_long_turn_is_judged_alone_and_a_short_one_by_its_conversation():
         corpus([ENGLISH, FRENCH, ENGLISH, "Merci.", None], [FRENCH, "Okay."])
     )
     assert found == ["en", "fr", "en", "en", None, "fr", "fr"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Let's dry 'em again.", "Mon, I don't understand.", "Awww! Mel Torme died.", "No!"]
+)
+def test_short_english_is_not_taken_for_another_language(text):
+    assert identify_languages(corpus([text]))[0] in {"en", None}
+
+
+def test_short_english_stands_out_among_other_languages():
+    found = identify_languages(corpus([FRENCH, FRENCH, "I hate this thing.", "Pas du tout."]))
+    assert found == ["fr", "fr", "en", "fr"]
 
 
 def test_a_language_that_was_heard_stands():
