@@ -85,6 +85,7 @@ class Corpus:
     labels: tuple[str, ...] = ()
     features: Mapping[Modality, Features] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    why_unlabelled: str = ""  # a sentence for whoever needs labels and finds none
 
     def __post_init__(self) -> None:
         if not self.utterances:

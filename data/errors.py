@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-MOST_MEGABYTES, MOST_LINES = 100, 1_000_000
 MOST_CHARACTERS = 100_000  # in one utterance
 
 
@@ -28,16 +27,6 @@ def reading(path: Path) -> Iterator[None]:
 def read_text(path: Path) -> str:
     with reading(path):
         return path.read_text(encoding="utf-8-sig")
-
-
-def read_limited_text(path: Path) -> str:
-    """For a manifest or a transcript, each line of which costs kilobytes once it is scored."""
-    with reading(path):
-        if path.stat().st_size > MOST_MEGABYTES * 1e6:
-            raise InputError(f"{path}: may have {MOST_MEGABYTES} MB at most; split it")
-    if (text := read_text(path)).count("\n") > MOST_LINES:
-        raise InputError(f"{path}: may have {MOST_LINES:,} lines at most; split it")
-    return text
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

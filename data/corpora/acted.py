@@ -11,6 +11,9 @@ from unifast.data.corpora.files import AUDIO_SUFFIXES, VIDEO_SUFFIXES, best_of, 
 from unifast.data.errors import InputError
 from unifast.data.settings import DataSettings
 
+_SUFFIXES = AUDIO_SUFFIXES + VIDEO_SUFFIXES
+_DEPTH = 2  # folders down
+
 
 @dataclass(frozen=True)
 class ActedCorpus:
@@ -26,6 +29,10 @@ class ActedCorpus:
     def recognises(self, path: Path) -> bool:
         return any(self._clips(path))
 
+    def owns(self, file: Path) -> bool:
+        is_clip = self.stem.fullmatch(file.stem) and file.suffix.lower() in _SUFFIXES
+        return bool(is_clip) and len(file.parts) <= _DEPTH + 1
+
     def read(self, path: Path, settings: DataSettings) -> Corpus:
         takes: defaultdict[str, dict[Path, re.Match[str]]] = defaultdict(dict)
         for file, fields in self._clips(path):
@@ -36,15 +43,15 @@ class ActedCorpus:
         return Corpus(self.name, path, conversations, tuple(self.labels.values()))
 
     def _clips(self, root: Path) -> Iterator[tuple[Path, re.Match[str]]]:
-        for file in find(root, "*.*", depth=2):
+        for file in find(root, "*.*", _DEPTH):
             fields = self.stem.fullmatch(file.stem)
-            if fields and file.suffix.lower() in AUDIO_SUFFIXES + VIDEO_SUFFIXES:
+            if fields and file.suffix.lower() in _SUFFIXES:
                 yield file, fields
 
     def _utterance(self, take: Mapping[Path, re.Match[str]]) -> Utterance:
         files = sorted(take, key=lambda file: file.name)
         video = best_of(files, VIDEO_SUFFIXES)
-        sound = best_of(files, AUDIO_SUFFIXES + VIDEO_SUFFIXES) or files[0]
+        sound = best_of(files, _SUFFIXES) or files[0]
         fields = take[sound]
         if fields["emotion"] not in self.labels:
             raise InputError(f"{sound}: unknown label {fields['emotion']!r} in the name")

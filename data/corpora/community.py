@@ -1,6 +1,7 @@
 """The feature pickles for IEMOCAP and MELD that research code passes around."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,10 @@ def recognises(path: Path) -> bool:
     return is_pickle or (path / _MULTIEMO_INDEX).is_file()
 
 
+def owns(file: Path) -> bool:
+    return file.suffix == ".pkl" and len(file.parts) == 1
+
+
 def read(path: Path, settings: DataSettings) -> Corpus:
     file = path / _MULTIEMO_INDEX if path.is_dir() else path
     fields = _name_fields(load_pickle(file), file)
@@ -60,11 +65,21 @@ def _name_fields(content: Any, file: Path) -> Fields:
         fields: Fields = {}
         for name, value in zip(names, content, strict=True):
             fields.setdefault(name, []).append(value)
-        if isinstance(fields["sentences"][0], dict) and not any(
-            isinstance(fields[split][0], dict) for split in ("train", "test")
+        if (
+            _holds(fields["sentences"][0], str)
+            and _holds(fields["labels"][0], Real)
+            and not any(isinstance(fields[split][0], dict) for split in ("train", "test"))
         ):
             return fields
     raise InputError(f"{file}: not a layout of DialogueRNN, MMGCN, SDT, MultiEMO, COSMIC or GCNet")
+
+
+def _holds(field: Any, kind: type) -> bool:
+    """Whether the field's first utterance has one value of that kind."""
+    try:
+        return isinstance(next(iter(field.values()))[0], kind)
+    except (AttributeError, LookupError, StopIteration, TypeError):
+        return False
 
 
 def _corpus(fields: Fields, file: Path) -> Corpus:

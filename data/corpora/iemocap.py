@@ -51,6 +51,10 @@ def recognises(path: Path) -> bool:
     return any(find(path, _RATINGS, depth=1))
 
 
+def owns(file: Path) -> bool:
+    return any(re.fullmatch("Session[1-5]|Documentation", name) for name in file.parts[:2])
+
+
 def read(path: Path, settings: DataSettings) -> Corpus:
     conversations = [
         Conversation(

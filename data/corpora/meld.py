@@ -1,5 +1,6 @@
 """MELD (Poria et al. 2019): three CSV files and, if unpacked, three folders of clips."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 from unifast.data.conversation import Conversation, Corpus, Span, Split, Utterance
 from unifast.data.corpora.files import find
 from unifast.data.errors import InputError
+from unifast.data.notes import note
 from unifast.data.settings import DataSettings
-from unifast.data.tables import Row, read_csv
+from unifast.data.tables import Row, read_table
 
 LABELS = ("neutral", "surprise", "fear", "sadness", "joy", "disgust", "anger")
 
@@ -18,12 +20,19 @@ _PARTS: dict[str, tuple[Split, str]] = {
     "test": ("test", "output_repeated_splits_test"),
 }
 _COLUMNS = ("utterance", "speaker", "emotion", "dialogue_id", "utterance_id")
+# Where a test turn has two clips, only the one with this prefix lasts as long as the CSV says.
+_RECUT = "final_videos_test"
+_CLIP = re.compile(rf"({_RECUT})?dia\d+_utt\d+")
 # One release stores Windows punctuation as the control characters of the same number.
 _PUNCTUATION = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 
 
 def recognises(path: Path) -> bool:
     return any(find(path, "train_sent_emo.csv", depth=2))
+
+
+def owns(file: Path) -> bool:
+    return file.name.endswith("_sent_emo.csv") or bool(_CLIP.fullmatch(file.stem))
 
 
 def read(path: Path, settings: DataSettings) -> Corpus:
@@ -37,9 +46,12 @@ def _dialogues(root: Path, part: str) -> Iterator[Conversation]:
     if table is None:
         raise InputError(f"{root}: {part}_sent_emo.csv is missing")
     clips = {clip.stem: Span(clip) for clip in find(root, f"{clip_folder}/*.mp4", depth=2)}
+    if recut := {name.removeprefix(_RECUT): clips[name] for name in clips if _RECUT in name}:
+        note(f"MELD: {len(recut)} re-cut clips ({_RECUT}*) replace those of the same turns.")
+        clips |= recut
 
     dialogues: defaultdict[int, list[tuple[int, Utterance]]] = defaultdict(list)
-    for row in read_csv(table, _COLUMNS):
+    for row in read_table(table, _COLUMNS):
         if absent := [column for column in _COLUMNS if column not in row.cells]:
             raise InputError(f"{row.place}: no {absent[0]} column")
         dialogue, turn = _number(row, "dialogue_id"), _number(row, "utterance_id")

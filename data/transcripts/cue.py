@@ -1,23 +1,25 @@
-"""What every transcript is made of, and how its text may name a speaker."""
+"""What every transcript is made of, and how to say what was done with its lines."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from unifast.data.conversation import Utterance
-from unifast.data.errors import InputError
+from unifast.data.errors import InputError, some
+from unifast.data.notes import note
 
-_NAME = re.compile(
-    r"""(?:[\[(]?\d+(?::\d\d)+(?:[.,]\d+)?[\])]?\s)?  # a time, which is dropped
-    (?P<name>(?:[^\s:\uff1a!?"(]+\s){0,4}[^\s:\uff1a!?"(]+  # up to five words
-    (?:\s\([^():]{1,40}\))?)  # and a note in brackets
-    \s?[:\uff1a](?!//|(?<=\d:)\d)  # a colon that belongs to no address or time
-    \s?(?P<words>.*)""",
+_SOUNDS = re.compile(
+    r"""(?:(?:
+        \[[^\]]*+\] | <[^<>]*+> | \*[^*]++\* | [♪♫]++(?:[^♪♫]*+[♪♫]++)?
+        | \((?:[^\s()!?]++\s?){1,5}\)
+        | (?:image|video|audio|sticker|GIF|document)\ omitted
+    )[\s.]*+)++""",
     re.VERBOSE,
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cue:
     place: str
     text: str
@@ -38,21 +40,28 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def with_named_speakers(cues: Iterable[Cue]) -> list[Cue]:
-    """Takes "Name: words" apart where that is the custom. A stray colon is just text.
+def is_sound(text: str) -> bool:
+    """Nothing but tags, such as [door slams], (laughs) or <Media omitted>."""
+    return bool(_SOUNDS.fullmatch(text))
 
-    It is the custom if half of the cues are written so, or if two are and one of them comes first.
-    """
-    pairs = [
-        (cue, None if cue.speaker else _NAME.fullmatch(one_line(cue.text)))
-        for cue in cues
-        if cue.text.strip()
-    ]
-    named = sum(match is not None for _, match in pairs)
-    is_custom = 2 * named >= len(pairs) or (named >= 2 and pairs[0][1] is not None)
-    return [
-        replace(cue, speaker=match["name"].strip("[]"), text=match["words"])
-        if match and is_custom
-        else cue
-        for cue, match in pairs
-    ]
+
+def in_spoken_order(cues: Sequence[Cue]) -> list[Cue]:
+    """If all have a start: sorted by it, and each with no end lasts until the next starts."""
+    if any(cue.start is None for cue in cues):
+        return list(cues)
+    ordered = sorted(cues, key=lambda cue: cue.start or 0.0)
+    following = None
+    for index in range(len(ordered) - 2, -1, -1):
+        cue, after = ordered[index : index + 2]
+        following = following if after.start == cue.start else after.start
+        if cue.end is None:
+            ordered[index] = replace(cue, end=following)
+    return ordered
+
+
+def note_lines(what: str, lines: Sequence[tuple[int, str]], source: str) -> None:
+    """Says `what` of these lines, each a number and its text, if there are any."""
+    if lines:
+        shown = some((f"{number} ({text[:40]!r})" for number, text in lines), 3)
+        which = f"{len(lines)} lines, {shown}" if lines[1:] else f"line {shown}"
+        note(f"{what}: {which}.", Path(source))
