@@ -9,7 +9,7 @@ from unifast.data.conversation import Utterance
 from unifast.data.corpora import READERS, manifest, read_corpus
 from unifast.data.corpora.files import AUDIO_SUFFIXES, VIDEO_SUFFIXES, best_of
 from unifast.data.errors import InputError
-from unifast.data.transcripts import PARSERS, read_transcript
+from unifast.data.transcripts import SUFFIXES, read_transcript
 
 # Only a folder is searched by these. A file that is named may be anything that PyAV opens.
 _RECORDINGS = {
@@ -48,7 +48,7 @@ class Inputs:
 
 
 def is_transcript(path: Path) -> bool:
-    return path.suffix.lower() in PARSERS and not path.is_dir()
+    return path.suffix.lower() in SUFFIXES and not path.is_dir()
 
 
 def is_corpus(path: Path) -> bool:
@@ -90,7 +90,7 @@ def gather(
 def _expanded(path: Path) -> list[Path]:
     if not path.is_dir() or is_corpus(path):
         return [path]
-    wanted = {*_RECORDINGS, *PARSERS, _RTTM}
+    wanted = {*_RECORDINGS, *SUFFIXES, _RTTM}
     files = [
         file
         for file in sorted(path.rglob("*"))
@@ -104,7 +104,7 @@ def _expanded(path: Path) -> list[Path]:
 def _paired(namesakes: list[Path]) -> list[Input]:
     """Whisper writes one transcript in several formats; the one that says most is taken."""
     transcripts = [file for file in namesakes if is_transcript(file)]
-    transcript, rttm = best_of(transcripts, tuple(PARSERS)), best_of(namesakes, (_RTTM,))
+    transcript, rttm = best_of(transcripts, SUFFIXES), best_of(namesakes, (_RTTM,))
     corpora = [file for file in namesakes if is_corpus(file)]
     recordings = [file for file in namesakes if file not in (*transcripts, *corpora, rttm)]
     inputs = [Input(recording, transcript, rttm) for recording in recordings]

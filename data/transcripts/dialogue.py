@@ -181,7 +181,7 @@ def _is_placed(line: Line) -> bool:
 
 
 def _turns(lines: Sequence[Line], source: str) -> list[_Turn]:
-    """A header or a time begins a turn, and other lines go on with it. With neither, each is one."""
+    """A header or a time begins a turn that other lines continue. With neither, each is one."""
     turns: list[_Turn] = []
     sounds = []
     has_marks = sum(not line.text for line in lines) * 4 >= len(lines)

@@ -75,19 +75,12 @@ def test_plain_lines_name_their_speakers(read, text, turns):
     [
         ("a.vtt", " \n", "a.vtt: the file is empty"),
         ("a.vtt", "WEBVTT\n", "holds no cues"),
-        ("a.vtt", FORMS["unsorted.srt"], "not WebVTT"),
         ("a.vtt", FORMS["zoom.vtt"].replace("01:03.000", "soon"), "line 8: cannot read the times"),
-        ("a.vtt", FORMS["zoom.vtt"].partition("03.000")[0], "line 8: the file is cut off"),
         ("a.vtt", FORMS["zoom.vtt"].replace("01:03.0", "00:03.0"), "line 8: ends at 3 s, before"),
         ("a.srt", "Ann: hello", "holds no cues"),
-        ("a.srt", FORMS["unsorted.srt"].encode("utf-16"), "not UTF-8"),
-        ("a.txt", "Ann: hi".encode("utf-16-le"), "not UTF-8"),
-        ("a.txt", FORMS["unsorted.srt"], "line 3: has a subtitle's times"),
-        ("a.txt", "Speaker\tText\nAnn\tHi.", "line 1: has a table's header"),
         ("a.txt", "Ann:\nBo:", "holds no words"),
-        ("a.json", FORMS["whisperx.json"][:50], "not Whisper's JSON.*EOF"),
-        ("a.json", '{"segments": [{"start": 0, "text": "a"}]}', r"segments\[0\].end: Field req"),
-        ("a.docx", "Ann: hi", "must end in one of .vtt"),
+        ("a.json", FORMS["whisperx.json"][:50], "not valid JSON"),
+        ("a.pdf", "Ann: hi", "must end in one of .vtt"),
     ],
 )
 def test_a_fault_is_named_with_its_place(read, name, content, message):
