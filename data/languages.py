@@ -14,8 +14,8 @@ _MOST_CHARACTERS = 20_000  # that are read for one verdict
 _LEAST_SHARE, _PLENTY = 0.02, 200  # of a corpus's utterances, for a language to count as taught
 
 # Thai, Lao, Burmese, Khmer, kana and Han have no spaces, so each letter stands for a word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_][^\s{_UNSPACED}!-&(-/:-@]*")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W\d_][^\s{UNSPACED}!-&(-/:-@]*")
 _LATIN = re.compile(r"[A-Za-z]")
 _CODES = {"iw": "he", "zh-Hant": "zh", "sr-ME": "sr", "sco": "en"}  # slang passes for Scots
 
@@ -54,7 +54,7 @@ def language_name(code: str) -> str:
 
 
 def _language_of(turns: Sequence[Utterance]) -> str | None:
-    text = " ".join(turn.text for turn in turns if turn.text)[:_MOST_CHARACTERS]
+    text = " ".join(str(t.source("text")) for t in turns if t.text)[:_MOST_CHARACTERS]
     words = {*_WORD.findall(text.lower())}
     if not _LATIN.search(text):  # so it is not English; a single letter may be an emoticon's eye
         return _detect(text, may_guess=True) if len({*filter(str.isalpha, text)}) > 1 else None
@@ -65,7 +65,7 @@ def _language_of(turns: Sequence[Utterance]) -> str | None:
     if language in {None, "en"} or (is_long and len(turns) == 1):
         return language
     # Names and interjections pass for anything, so the verdict must withstand a hint at English.
-    return language if _detect(text, is_long, hint="en") != "en" else None
+    return None if _detect(text, is_long, hint="en") in {None, "en"} else language
 
 
 def _detect(text: str, may_guess: bool, hint: str = "") -> str | None:

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -56,8 +55,3 @@ def paths_by_modality(options: list[str] | None, flag: str, kind: str) -> dict[s
             raise InputError(f"{flag} {option}: expected MODALITY={kind}, once a modality")
         files[name] = str(Path(file).expanduser())
     return files
-
-
-def protect(out: Path | None, inputs: Iterable[Path]) -> None:
-    if out and out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out}: is one of the inputs; choose another --out")
