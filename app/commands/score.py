@@ -70,7 +70,7 @@ def score(
     head: Head = None,
 ) -> None:
     """Give each utterance of a recording or a transcript an emotion."""
-    from unifast.app.inference.inputs import gather
+    from unifast.app.inference.gathering import gather
     from unifast.app.inference.loading import model_folder
     from unifast.app.inference.options import Options
     from unifast.app.inference.outputs.saving import Outputs

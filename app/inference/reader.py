@@ -5,28 +5,26 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from unifast.app.inference.inputs import (
-    Input,
-    is_corpus,
-    is_transcript,
-    read_utterances,
-    refuse_unscorable,
-)
+from unifast.app.inference.inputs import RTTM, Input, is_corpus, is_transcript
 from unifast.app.inference.memory import as_utterances
 from unifast.app.inference.options import Options
 from unifast.app.inference.segmentation import add_speakers, segment
+from unifast.data import tables
 from unifast.data.conversation import Conversation, Corpus, Modality, Utterance
 from unifast.data.corpora import manifest, read_corpus
 from unifast.data.errors import InputError
 from unifast.data.feature_files import with_feature_files
 from unifast.data.media.recording import Recording
-from unifast.data.notes import collecting_notes, note
+from unifast.data.notes import collecting_notes, note, without_folders
 from unifast.data.settings import DataSettings
+from unifast.data.transcripts import read_transcript
 from unifast.data.transcripts.rttm import SpeakerTurns
 from unifast.models.speakers.diarization import Diarizer
 from unifast.models.speech.transcription import Transcriber
 
 _EVERY_TURN = DataSettings(iemocap_context="all")
+_LONGEST_CLIP = 30.0  # seconds that one turn with no times is taken to fill
+_MAY_HOLD_ANYTHING = {".json", *tables.SUFFIXES}  # such as a call's metadata
 
 
 @dataclass(frozen=True)
@@ -99,16 +97,25 @@ class Reading:
 
 def _open(one: Input) -> tuple[Corpus | None, Recording | None]:
     path = one.path
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
     is_whole = is_corpus(path)
     if not (is_whole or is_transcript(path)):
-        refuse_unscorable(path)
+        if path.is_dir():
+            raise InputError(
+                f"{path}: is a folder with no recording, transcript or manifest to score"
+            )
+        if path.suffix.lower() == RTTM:
+            raise InputError(f"{path}: names only speakers; give its recording too")
         recording = Recording.probe(path)
-        words = read_utterances(one.transcript) if one.transcript else []
+        words = (
+            read_transcript(one.transcript) if one.transcript else _beside(recording, one.sidecars)
+        )
         return _conversation(path, words), recording
     if one.transcript:
         raise InputError(f"{path}: is not a recording, so it takes no transcript")
     if not is_whole:
-        return _conversation(path, read_utterances(path)), None
+        return _conversation(path, read_transcript(path)), None
     if one.rttm:
         raise InputError(f"{path}: names its own speakers, so it takes no RTTM file")
     if not one.is_upload:
@@ -116,6 +123,31 @@ def _open(one: Input) -> tuple[Corpus | None, Recording | None]:
     if not manifest.recognises(path):
         raise InputError(f"{path}: is neither a recording nor a transcript")
     return _without_media(read_corpus(path)), None
+
+
+def _beside(recording: Recording, sidecars: Sequence[Path]) -> list[Utterance]:
+    """The turns of the first that can be placed in the recording."""
+    causes = []
+    for file in sidecars:
+        try:
+            with collecting_notes() as remarks:
+                turns = read_transcript(file)
+        except InputError as error:
+            if file.suffix.lower() not in _MAY_HOLD_ANYTHING:
+                raise
+            causes.append(f"Not used as its transcript: {without_folders(str(error), [file])}")
+            continue
+        is_clip = len(turns) == 1 and recording.length <= _LONGEST_CLIP
+        if is_clip or all(turn.start is not None for turn in turns):
+            kind = file.name.removeprefix(recording.path.stem)
+            others = [f"Of its transcripts, only the {kind} was used."] if sidecars[1:] else []
+            for text in (*others, *remarks):
+                note(text)
+            return turns
+        causes.append(f"Its {file.suffix} transcript has no times, so it was not used.")
+    for cause in causes:
+        note(cause)
+    return []
 
 
 def _without_media(corpus: Corpus) -> Corpus:

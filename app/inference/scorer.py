@@ -11,7 +11,8 @@ import numpy as np
 
 from unifast.app.inference.batch import Batch
 from unifast.app.inference.encoding import Encoding
-from unifast.app.inference.inputs import Input, Inputs, gather
+from unifast.app.inference.gathering import gather
+from unifast.app.inference.inputs import Input, Inputs
 from unifast.app.inference.loading import Runtime, load_runtime
 from unifast.app.inference.memory import as_paths, as_wave_file
 from unifast.app.inference.options import Options

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from unifast.app.files import csv_text, json_text
-from unifast.app.inference.results import ScoredUtterance, Scores
-from unifast.data.conversation import Span
+from unifast.app.inference.results import Scores
+from unifast.data.corpora.manifest import media_cells
 
 
 def as_json(scores: Scores, folder: Path | None = None) -> str:
@@ -17,16 +17,8 @@ def as_csv(scores: Scores, folder: Path | None = None, *, by_modality: bool = Fa
     turns = scores.utterances
     columns = list(scores.to_columns(by_modality=by_modality).items())
     columns.insert([name for name, _ in columns].index("modalities"), ("label", [""] * len(turns)))
-    sounds = [_as_a_manifest_cuts(turn.audio, turn) for turn in turns]
-    pictures = [_as_a_manifest_cuts(turn.video, turn) for turn in turns]
-    columns += [
-        ("audio", [span and media_path(span.path, folder) for span in sounds]),
-        (
-            "video",
-            [(span and not span.half and media_path(span.path, folder)) or "" for span in pictures],
-        ),
-        ("channel", [span and span.half for span in sounds]),
-    ]
+    media = [media_cells(turn, folder) for turn in turns]
+    columns += [(name, [cells[name] for cells in media]) for name in ("audio", "video", "channel")]
     header, cells = zip(*columns, strict=True)
     return csv_text(header, zip(*cells, strict=True))
 
@@ -34,7 +26,3 @@ def as_csv(scores: Scores, folder: Path | None = None, *, by_modality: bool = Fa
 def media_path(path: Path, folder: Path | None) -> str:
     """How a file in `folder` names `path`. With no folder, they are taken to lie side by side."""
     return path.name if folder is None else Path(os.path.relpath(path, folder)).as_posix()
-
-
-def _as_a_manifest_cuts(span: Span | None, turn: ScoredUtterance) -> Span | None:
-    return span if span and (span.start, span.end) == (turn.start or 0, turn.end) else None

@@ -6,9 +6,8 @@ from pathlib import Path
 from unifast.app.inference.results import ScoredUtterance, Scores
 from unifast.app.inference.summary import shown_emotion
 from unifast.data.errors import InputError
+from unifast.data.transcripts import OWN_MARK
 from unifast.data.transcripts.cue import one_line
-
-OWN_MARK = "NOTE Scored by unifast"
 
 
 def as_vtt(scores: Scores, folder: Path | None = None) -> str:
