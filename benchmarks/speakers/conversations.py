@@ -6,8 +6,11 @@ Each corpus's speakers are halved: one half is for choosing settings, the other 
 import wave
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache
+from itertools import product
 
 import numpy as np
+from scipy.signal import butter, fftconvolve, sosfilt
 
 from unifast.data.media.audio import SAMPLE_RATE, read_sound
 from unifast.models.speech.detection import find_speech
@@ -22,6 +25,25 @@ CORPORA = {
 HALVES = ("tuning", "reporting")
 MARGIN = 0.128  # seconds that the detector adds on either side of speech
 LONGEST_CLIP = 8
+KINDS = (*("clean", "telephone", "clean", "room") * 2, "long", "overlap")
+TURNS = {"long": 60, "overlap": 30}
+
+
+def telephone(sound, random):
+    """300 to 3,400 Hz, with line noise 30 dB below the speech."""
+    band = butter(6, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
+    return sosfilt(band, sound + random.normal(0, sound.std() / 30, len(sound)))
+
+
+def room(sound, random):
+    """An echo as strong as the voice that lasts 0.4 s, and a rumble 15 dB below both."""
+    echo = random.normal(size=SAMPLE_RATE * 2 // 5) * np.logspace(0, -3, SAMPLE_RATE * 2 // 5)
+    sound = sound + fftconvolve(sound, echo / np.linalg.norm(echo))[: len(sound)]
+    rumble = sosfilt(butter(1, 300, fs=SAMPLE_RATE, output="sos"), random.normal(size=len(sound)))
+    return sound + rumble * sound.std() / rumble.std() / 5.6
+
+
+CHANNELS = {"telephone": telephone, "room": room}
 
 
 def voices(corpus, folder, half):
@@ -34,27 +56,31 @@ def voices(corpus, folder, half):
     return {name: clips[name] for name in (names[:middle] if half == "tuning" else names[middle:])}
 
 
-def assemble(clips, count, turns, random, file):
+def assemble(clips, count, turns, random, file, kind="clean"):
     """Writes `turns` turns of `count` speakers, and gives their `(start, end, speaker)`.
 
     A turn is one or two clips, in whatever emotion they come, and none is used twice. Everyone
-    speaks at least twice, in unequal shares. Gaps are 0.05 to 0.8 s, over a faint hiss.
+    speaks at least twice, in unequal shares. Gaps are 0.05 to 0.8 s, over a faint hiss. In the
+    kind "overlap", every other new speaker starts 0.5 to 2 s before the last one ends.
     """
     cast = random.choice(sorted(clips), count, replace=False)
     unused = {name: list(random.permutation(clips[name])) for name in cast}
     shares = random.dirichlet([3] * count)
     order = random.permutation([*cast, *cast, *random.choice(cast, turns - 2 * count, p=shares)])
-    parts, truth, clock = [], [], 0.0
+    mix, truth, clock = np.zeros(turns * 60 * SAMPLE_RATE), [], 0.0
     for name in order:
         for _ in range(min(len(unused[name]), random.integers(1, 3))):
-            gap = np.zeros(round(random.uniform(0.05, 0.8) * SAMPLE_RATE))
+            start = clock + random.uniform(0.05, 0.8)
+            if kind == "overlap" and truth and truth[-1][2] != name and random.random() < 0.5:
+                own = [end for _, end, speaker in truth if speaker == name]
+                start = max(0, clock - random.uniform(0.5, 2), *own)
             sound, speech = _trimmed(unused[name].pop())
-            clock += len(gap) / SAMPLE_RATE
-            truth += [(clock + start, clock + end, str(name)) for start, end in speech]
-            parts += [gap, sound]
-            clock += len(sound) / SAMPLE_RATE
-    sound = np.concatenate([*parts, np.zeros(SAMPLE_RATE // 2)])
-    write_sound(file, sound + random.normal(0, 2e-4, len(sound)))
+            mix[round(start * SAMPLE_RATE) :][: len(sound)] += sound
+            truth += [(start + first, start + last, str(name)) for first, last in speech]
+            clock = max(clock, start + len(sound) / SAMPLE_RATE)
+    mix = mix[: round((clock + 0.5) * SAMPLE_RATE)]
+    mix = CHANNELS[kind](mix, random) if kind in CHANNELS else mix
+    write_sound(file, mix + random.normal(0, 2e-4, len(mix)))
     return truth
 
 
@@ -64,6 +90,7 @@ def write_sound(file, sound):
         out.writeframes((sound.clip(-1, 1) * 32767).astype("<i2").tobytes())
 
 
+@cache
 def _trimmed(clip):
     """The clip from its first word on, at one level for all, and the times of speech in it."""
     spans = [span for span in find_speech(clip) if span.end - span.start > 3 * MARGIN]
@@ -76,12 +103,11 @@ def _trimmed(clip):
     return sound * 0.04 / sound.std(), speech
 
 
-def conversations(corpus, folder, half, each, out):
-    """`each` conversations for every count from one to four, as `(file, truth)`."""
+def conversations(corpus, folder, half, out, kinds=KINDS):
+    """One of each of `kinds` for every count from one to four, as `(file, kind, truth)`."""
     clips = voices(corpus, folder, half)
-    for count in range(1, 5):
-        for number in range(each):
-            random = np.random.default_rng([HALVES.index(half), count, number, *corpus.encode()])
-            file = out / f"{corpus}-{count}-{number}.wav"
-            turns = random.integers(2 * count + 2, 2 * count + 13)
-            yield file, assemble(clips, count, turns, random, file)
+    for count, (number, kind) in product(range(1, 5), enumerate(kinds)):
+        random = np.random.default_rng([HALVES.index(half), count, number, *corpus.encode()])
+        file = out / f"{corpus}-{count}-{number}-{kind}.wav"
+        turns = TURNS.get(kind) or random.integers(2 * count + 2, 2 * count + 13)
+        yield file, kind, assemble(clips, count, turns, random, file, kind)
