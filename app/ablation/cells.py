@@ -8,24 +8,31 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
+from inspect import getfile
 from pathlib import Path
 from typing import Any
 
 from joblib import Parallel, delayed
-from tqdm import tqdm
 
-from unifast.app.ablation.degraded import degraded_audio
+from unifast.app.ablation.workers import own_device
 from unifast.app.evaluation.conditions import Condition
-from unifast.app.files import json_text, write_whole
+from unifast.app.evaluation.metrics import measure
+from unifast.app.files import write_whole
 from unifast.app.settings import Settings
 from unifast.app.training.dataset import Dataset
 from unifast.app.training.trial import Trial
 from unifast.data.arrays import Floats
-from unifast.data.cache import digest
+from unifast.data.cache import FeatureCache, digest, file_digest
+from unifast.data.progress import progress
+from unifast.data.turns import Turns
+from unifast.models.encoders.audio import DegradedAudioEncoder
+from unifast.models.encoders.base import Backend
+from unifast.models.encoders.extraction import extract
+from unifast.models.importing import import_class
 
 log = logging.getLogger(__name__)
 
-Outcome = dict[str, Any]  # `validation`, `tests` and `heads`; or `error`
+Outcome = dict[str, Any]  # `validation`, `tests`, `emotions` and `heads`; or `error`
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,10 @@ class Cell:
     @cached_property
     def identity(self) -> str:
         tests = [(one.simulate.model_dump(), one.waveform) for one in self.conditions]
-        return digest(self.settings.to_yaml(), tests)
+        # A user's own class is edited between runs, under the same name.
+        names = (self.settings.objective.name, self.settings.fusion.name)
+        code = [file_digest(Path(getfile(import_class(n, object)))) for n in names if ":" in n]
+        return digest(self.settings.to_yaml(), tests, code)
 
 
 @dataclass(frozen=True)
@@ -59,12 +69,18 @@ class CellRunner:
         pending = {
             identity: cell for identity, cell in distinct.items() if identity not in outcomes
         }
-        with tqdm(desc=stage, total=len(distinct), initial=len(outcomes), unit="run") as progress:
+        if not outcomes and any(self.folder.glob("*.json")):
+            log.info(
+                "The runs in %s are of other settings, data or another release. They stay, and "
+                "are not mixed with these.",
+                self.folder,
+            )
+        with progress(stage, len(distinct), done=len(outcomes), unit="run") as advance:
             for identity, outcome in self._surviving_crashes(pending):
                 if "error" not in outcome:
-                    write_whole(self._file(identity), json_text(outcome))
+                    write_whole(self._file(identity), json.dumps(outcome))
                 outcomes[identity] = outcome
-                progress.update()
+                advance(1)
         return outcomes
 
     def _file(self, identity: str) -> Path:
@@ -90,6 +106,21 @@ class CellRunner:
         yield from parallel(delayed(_attempt)(cell, self.dataset, self.degraded) for cell in cells)
 
 
+def degraded_audio(
+    dataset: Dataset, turns: Turns, conditions: Sequence[Condition], backend: Backend
+) -> dict[str, Floats]:
+    """The audio features of `turns` under each degradation that `conditions` name."""
+    rows = sorted({row for fold in dataset.folds for row in fold["test"]})
+    tested = [dataset.corpus.utterances[row] for row in rows]
+    features = {}
+    for how in {condition.waveform for condition in conditions if condition.waveform}:
+        encoder = DegradedAudioEncoder(dataset.encoders.audio, backend, how)
+        features[str(how)] = values = turns.features["audio"].copy()
+        if (heard := extract(encoder, tested, FeatureCache()).features).present.any():
+            values[rows] = heard.values
+    return features
+
+
 def _attempt(cell: Cell, dataset: Dataset, degraded: Mapping[str, Floats]) -> tuple[str, Outcome]:
     try:
         return cell.identity, _run(cell, dataset, degraded)
@@ -98,7 +129,8 @@ def _attempt(cell: Cell, dataset: Dataset, degraded: Mapping[str, Floats]) -> tu
 
 
 def _run(cell: Cell, dataset: Dataset, degraded: Mapping[str, Floats]) -> Outcome:
-    trial = Trial.fit(dataset, cell.settings)
+    device = own_device(cell.settings.training.device)
+    trial = Trial.fit(dataset, cell.settings.changed({"training.device": device}))
     turns, settings = trial.turns, trial.settings
     if "audio" in trial.backend.tuned:
         degraded = degraded_audio(dataset, turns, cell.conditions, trial.backend)
@@ -107,10 +139,12 @@ def _run(cell: Cell, dataset: Dataset, degraded: Mapping[str, Floats]) -> Outcom
         features = dict(turns.features)
         if condition.waveform and "audio" in features:
             features["audio"] = degraded[condition.waveform]
-        tested = replace(trial, turns=replace(turns, features=features))
-        tests.append(tested.measure("test", condition))
+        tested = replace(trial, turns=replace(turns, features=features)).predict("test", condition)
+        assert tested is not None
+        tests.append(tested)
     return {
         "validation": trial.measure("validation", Condition("as trained", settings.simulate)),
-        "tests": tests,
+        "tests": [measure(one, dataset.labels, dataset.corpus) for one in tests],
+        "emotions": [one.emotion.tolist() for one in tests],
         "heads": trial.heads,
     }

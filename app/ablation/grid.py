@@ -7,24 +7,35 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from unifast.app.evaluation.conditions import Condition
-from unifast.app.reports.comparisons import BASELINE
 from unifast.app.settings import CONFIGS, Settings, parse_yaml, shipped_or_own
 from unifast.app.training.dataset import Dataset
 from unifast.data.errors import InputError, read_text
 from unifast.data.media.augmentation import Degradation
 from unifast.data.settings import Section, SimulationSettings
-from unifast.models.settings import ObjectiveSettings
 
 GRIDS = CONFIGS / "grids"
+BASELINE = "none"
 
 
 class Method(Section):
+    """An objective, with any settings of the head or its training that are its own."""
+
     name: str
     options: dict[str, Any] = Field(default_factory=dict)
     scale: Annotated[float, Field(gt=0)] = 1.0  # moves the weights that are searched
+    settings: dict[str, Any] = Field(default_factory=dict)
 
-    def objective(self, weight: float) -> ObjectiveSettings:
-        return ObjectiveSettings(name=self.name, options=self.options, weight=weight)
+    @model_validator(mode="after")
+    def _keeps_the_data(self) -> Self:
+        for key in self.settings:
+            if key.partition(".")[0] not in ("fusion", "training"):
+                raise ValueError(f"a method may set only keys of fusion and training, not {key!r}")
+        return self
+
+    def applied(self, settings: Settings, weight: float) -> Settings:
+        own = {"name": self.name, "options": self.options, "weight": weight}
+        settings = settings.changed(self.settings, "a method's settings")
+        return settings.model_copy(update={"objective": settings.objective.model_copy(update=own)})
 
 
 class ConditionSettings(SimulationSettings):
@@ -34,7 +45,7 @@ class ConditionSettings(SimulationSettings):
 
 
 class Grid(Section):
-    """`weights` are UniFast-HGR's, and each other objective gets those of equal pull."""
+    """`weights` are UniFast-HGR's. Each other objective's are scaled to its gradient norm."""
 
     seeds: Annotated[int, Field(ge=1, le=1000)]
     weights: tuple[Annotated[float, Field(gt=0)], ...] = ()  # by default, only the config's own
@@ -44,7 +55,7 @@ class Grid(Section):
 
     @model_validator(mode="after")
     def _has_baseline(self) -> Self:
-        if self.methods.get(BASELINE) != Method(name=BASELINE):
+        if BASELINE not in self.methods or self.methods[BASELINE].name != BASELINE:
             raise ValueError("methods: needs `none: {name: none}`, to compare the others with")
         return self
 
@@ -72,9 +83,10 @@ def load_grid(name: str | Path) -> Grid:
 def grid_settings(grid: Grid, config: Settings, overrides: Mapping[str, Any]) -> Settings:
     """The config, then the grid's own settings, then `--set`."""
     settings = config.changed(grid.settings, "the grid's settings").changed(overrides)
-    if settings.objective != config.objective:
+    before, after = config.objective, settings.objective
+    if (before.name, before.weight, before.options) != (after.name, after.weight, after.options):
         raise InputError("objective: a grid's methods and weights set it, so change those")
-    if settings.training.processes > 1:
+    if any(one.applied(settings, 1).training.processes > 1 for one in grid.methods.values()):
         raise InputError("training.processes: a grid gives each run one process; use --jobs")
     return settings
 

@@ -4,10 +4,11 @@ from math import hypot
 
 import torch
 
-from unifast.app.ablation.grid import Method
+from unifast.app.ablation.grid import BASELINE, Method
 from unifast.app.settings import Settings
 from unifast.app.training.dataset import Dataset
 from unifast.data.datamodule import ShuffledBatches
+from unifast.models.fusion.base import FusionHead
 from unifast.models.fusion.heads import build_head
 from unifast.models.objectives import objective
 
@@ -15,32 +16,33 @@ from unifast.models.objectives import objective
 def weight_scales(
     methods: dict[str, Method], dataset: Dataset, settings: Settings
 ) -> dict[str, float]:
-    """The factor that gives each method's gradient the length of UniFast-HGR's.
+    """The factor that gives each method's gradient the norm of UniFast-HGR's.
 
     It is measured on the untrained head's weights and one training batch, with no labels.
     """
     train = dataset.turns[dataset.folds[0]["train"]]
-    torch.manual_seed(settings.seed)
-    head = build_head(train.widths, len(dataset.labels), settings.fusion)
-    head.prepare(train)
     batch = next(iter(ShuffledBatches(train, settings.training.batch_size, settings.seed, 0, 1)))
-    fused = head(batch)
+    heads: dict[str, FusionHead] = {}
 
-    def pull(method: Method) -> float:
-        if len(fused.views) < 2:
-            return 0.0
+    def gradient_norm(method: Method) -> float:
+        fusion = method.applied(settings, 1).fusion
+        if (key := fusion.model_dump_json()) not in heads:
+            torch.manual_seed(settings.seed)
+            heads[key] = build_head(train.widths, len(dataset.labels), fusion)
+            heads[key].prepare(train)
         torch.manual_seed(settings.seed)
+        head = heads[key]
+        views = head(batch).views_for(method.name)
+        if len(views) < 2:
+            return 0.0
         head.zero_grad()
-        value = objective(method.name, **method.options)(
-            fused.views_for(method.name), batch.present
-        )
-        value.backward(retain_graph=True)
+        objective(method.name, **method.options)(views, batch.present).backward()
         return hypot(*(float(one.grad.norm()) for one in head.parameters() if one.grad is not None))
 
-    reference = pull(Method(name="unifast"))
-    pulls = {name: pull(method) for name, method in methods.items()}
-    # Two digits, so that another machine's rounding still finds the finished cells.
-    return {
-        name: methods[name].scale * (float(f"{reference / own:.2g}") if own else 1.0)
-        for name, own in pulls.items()
-    }
+    def scale(method: Method) -> float:
+        own = method.name != BASELINE and gradient_norm(method)
+        reference = own and gradient_norm(Method(name="unifast", settings=method.settings))
+        # Two digits, so that another machine's rounding still finds the finished cells.
+        return method.scale * (float(f"{reference / own:.2g}") if reference else 1.0)
+
+    return {name: scale(method) for name, method in methods.items()}

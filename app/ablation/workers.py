@@ -4,12 +4,14 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import current_process
 from threading import Thread
 from typing import Any
 
 import joblib
 
 from unifast.data.errors import InputError
+from unifast.models.device import resolve_device
 
 _MOST_DEFAULT_JOBS = 8  # each holds a copy of the features, and of torch
 
@@ -33,6 +35,21 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
         if max(client.nthreads().values(), default=1) > 1:
             raise InputError(f"{scheduler}: start its workers with --nthreads 1")
         yield jobs or -1
+
+
+def own_device(name: str) -> str:
+    """Where no one GPU is named, the local workers take those of the machine in turn."""
+    if name not in ("auto", "cuda") or resolve_device(name) != "cuda":
+        return name
+    import torch
+
+    return f"cuda:{worker_number() % torch.cuda.device_count()}"
+
+
+def worker_number() -> int:
+    """Consecutive among local workers, which are named as LokyProcess-3. Elsewhere, 0."""
+    number = current_process().name.rpartition("-")[2]
+    return int(number) if number.isdigit() else 0
 
 
 def _end_with(parent: int) -> None:

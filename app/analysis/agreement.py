@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from unifast.app.analysis.findings import Findings
 from unifast.app.analysis.views import Views
-from unifast.app.reports.drawing import house_style
+from unifast.app.reports.plots import house_style
 from unifast.app.reports.table import Table
 from unifast.data.errors import InputError, some
 from unifast.models.analysis.dependence import MEASURES, MOST_ROWS, Dependence, agreement
@@ -27,11 +27,11 @@ def compare_views(views: Views, *, permutations: int = 10) -> Findings:
             raise InputError(f"{names[i]} and {names[j]}: {error}") from error
     table = Table(
         "Agreement",
-        f"On {min((~train).sum(), MOST_ROWS):,} held-out rows. In brackets, the mean ± standard "
+        f"On {min((~train).sum(), MOST_ROWS):,} held-out rows. In brackets, the mean and standard "
         f"deviation over {permutations} shuffles of one view's rows.",
         ["view", "with", *MEASURES],
         [
-            [names[i], names[j], *("{:z.3f} ({:z.3f} ± {:.3f})".format(*v) for v in found.values())]
+            [names[i], names[j], *("{:z.3f} ({:z.3f}, {:.3f})".format(*v) for v in found.values())]
             for (i, j), found in pairs.items()
         ],
     )

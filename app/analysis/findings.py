@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from unifast.app.files import write_whole
-from unifast.app.reports.drawing import house_style, svg
+from unifast.app.reports.plots import house_style, svg
 from unifast.app.reports.table import Table
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from unifast.app.analysis.findings import Findings
 from unifast.app.analysis.views import Views
-from unifast.app.reports.drawing import house_style
+from unifast.app.reports.plots import house_style
 from unifast.app.reports.table import Table
 from unifast.data.arrays import Doubles, Ints
 from unifast.models.analysis.ace import maximal_correlation

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from unifast.app.analysis.findings import Findings
 from unifast.app.analysis.views import Views
-from unifast.app.reports.drawing import house_style
+from unifast.app.reports.plots import house_style
 from unifast.app.reports.table import Table
 from unifast.data.errors import InputError, some
 from unifast.models.analysis.cca import SharedProjection

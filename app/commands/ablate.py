@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
-from unifast.app.commands.options import Config, Data, FeatureFiles, Overrides, feature_files
+from unifast.app.commands.options import Config, FeatureFiles, Overrides, feature_files
 from unifast.data.errors import InputError
 
 
 def ablate(
-    data: Data,
+    data: Annotated[
+        list[Path], typer.Argument(help="Corpus folders, manifests or community feature files.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     grid: Annotated[
         str,
@@ -28,18 +30,24 @@ def ablate(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Keep no copy of the folder's earlier tables.")
+    ] = False,
 ) -> None:
     """Compare objectives under missing modalities, hidden labels and noise."""
     from unifast.app.ablation import run
     from unifast.app.ablation.grid import grid_settings, load_grid
-    from unifast.app.run_folder import REPORT
+    from unifast.app.reports.page import PAGE
     from unifast.app.settings import parse_overrides, settings_for
 
     plan = load_grid(grid)
     settings = grid_settings(plan, settings_for(data, config, ()), parse_overrides(overrides or ()))
     files = feature_files(features)
-    ablation = run.ablate(data, out, plan, settings, files, jobs=jobs, scheduler=scheduler)
-    print("\n".join(table.markdown() for table in ablation.tables[:2]))
-    print(f"The report is {out / REPORT}")
+    ablation = run.ablate(
+        data, out, plan, settings, files, jobs=jobs, scheduler=scheduler, overwrite=overwrite
+    )
+    print("\n".join(table.markdown() for table in ablation.report.tables[:2]))
+    print(ablation.report.finding)
+    print(f"The report is {out / PAGE}")
     if ablation.failures:
         raise InputError("\n".join(["the tables lack some runs.", *ablation.failures]))

@@ -1,60 +1,101 @@
-"""One model's scores under one condition: the unit of every table and plot."""
+"""Models' answers under conditions, and the estimates that every table and plot is made of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from unifast.app.evaluation.conditions import Condition
+from unifast.app.evaluation.intervals import EmotionsBySeed, Estimate, Sample
 from unifast.app.evaluation.metrics import Metrics
+from unifast.app.reports.table import Cell, Number, counted
+from unifast.data.arrays import Ints
 
-_MEASURES = ("accuracy", "weighted_f1", "macro_f1", "log_loss", "calibration_error")
-_COUNTS = ("utterances", "unscored", "absent_share")
+BLANK = "–"
 
 
 @dataclass(frozen=True)
 class Result:
+    """One model under one condition."""
+
     method: str
-    objective: str
-    weight: float
     seed: int
     condition: Condition
     modalities: tuple[str, ...]
     metrics: Metrics
-    heads: Sequence[Metrics]
+    emotion: Ints  # its answer for each row of the split
 
     @property
     def harms(self) -> dict[str, float]:
         """Each way in which the data was made worse, other than a choice of modalities."""
         amounts = self.condition.simulate.model_dump(exclude={"subset", "missing_in"})
-        amounts["waveform"] = bool(self.condition.waveform)
-        amounts["labelled_modality"] = bool(amounts["labelled_modality"])
-        return {name: amount for name, amount in amounts.items() if amount}
-
-    def record(self) -> dict[str, object]:
-        """A row of `results.csv`."""
+        amounts["waveform"] = self.condition.waveform
         return {
-            "objective": self.objective,
-            "weight": self.weight,
-            "seed": self.seed,
-            "method": self.method,
-            "condition": self.condition.name,
-            "modalities": "+".join(self.modalities),
-            **self.condition.simulate.model_dump(exclude={"subset"}),
-            "waveform": self.condition.waveform,
-            **{name: self.metrics[name] for name in (*_MEASURES, *_COUNTS)},
-            **{
-                name: sum(head[name] for head in self.heads) / len(self.heads)
-                for name in ("visible_train_labels", "visible_validation_labels", "best_epoch")
-            },
-            **{f"f1_{label}": score for label, score in self.metrics["f1"].items()},
+            name: amount if isinstance(amount, float) else 1.0
+            for name, amount in amounts.items()
+            if amount
         }
 
 
-def by_method(results: Sequence[Result]) -> dict[str, list[Result]]:
-    methods = dict.fromkeys(result.method for result in results)
-    return {name: [result for result in results if result.method == name] for name in methods}
+@dataclass(frozen=True)
+class Comparison:
+    """Results on one split. Scores are in percent, and differences in points."""
 
+    results: Sequence[Result]
+    sample: Sample
+    split: str = "test"
+    marks_differences: bool = True
 
-def in_best_condition(results: Sequence[Result]) -> list[Result]:
-    """The results of the condition that is nearest to the whole, unharmed data."""
-    best = min(results, key=lambda result: (sum(result.harms.values()), -len(result.modalities)))
-    return [result for result in results if result.condition == best.condition]
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(result.method for result in self.results))
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return list(dict.fromkeys(result.condition for result in self.results))
+
+    @property
+    def seeds(self) -> int:
+        return len({result.seed for result in self.results})
+
+    @property
+    def least_harmed(self) -> Result:
+        """A result of the condition that is nearest to the whole data."""
+        return min(self.results, key=lambda one: (sum(one.harms.values()), -len(one.modalities)))
+
+    @property
+    def interval(self) -> str:
+        """What ± means here, for a caption."""
+        if sum(self.sample.groups.values()) < 2:
+            return f"There is no interval, as the {self.split} split is one conversation."
+        groups = [counted(n, f"{self.split} {kind}") for kind, n in self.sample.groups.items()]
+        over = f"± is a 95% interval over {' and '.join(groups)}"
+        if self.seeds == 1:
+            return f"{over}. With one seed, it leaves out the luck of training."
+        return f"{over} and {self.seeds} seeds."
+
+    def by_corpus(self) -> dict[str, Self]:
+        return {name: replace(self, sample=own) for name, own in self.sample.by_corpus().items()}
+
+    def of(self, method: str, condition: Condition) -> list[Result]:
+        return [one for one in self.results if (one.method, one.condition) == (method, condition)]
+
+    def score(self, measure: str, method: str, condition: Condition) -> Cell:
+        return self._cell(self.sample.score(measure, self._emotions(method, condition)), ".1f")
+
+    def difference(
+        self, measure: str, ours: tuple[str, Condition], theirs: tuple[str, Condition]
+    ) -> Cell:
+        found = self.sample.difference(measure, self._emotions(*ours), self._emotions(*theirs))
+        # One seed against one seed may differ by the luck of training alone.
+        is_real = found and found.excludes_zero and (found.seeds > 1 or self.seeds == 1)
+        return self._cell(found, "+z.1f", bool(is_real) and self.marks_differences)
+
+    def _emotions(self, method: str, condition: Condition) -> EmotionsBySeed:
+        return {result.seed: result.emotion for result in self.of(method, condition)}
+
+    def _cell(self, estimate: Estimate | None, form: str, significant: bool = False) -> Cell:
+        if estimate is None:
+            return BLANK
+        mean, margin, seeds = estimate
+        fewer = seeds if seeds < self.seeds else None
+        return Number(100 * mean, form, margin and 100 * margin, significant, fewer)

@@ -56,7 +56,7 @@ def train(
             run_folder.ORIGIN: _origin(dataset, paths, feature_files).model_dump_json(),
             run_folder.PREDICTIONS: _predictions_csv(dataset, test),
             run_folder.HISTORY: _history_csv(trial.history),
-            run_folder.REPORT: run_report(trial, metrics),
+            **run_report(trial, metrics, trial.history).files(),
             run_folder.METRICS: json_text(metrics),
         }.items():
             write_whole(work / "results" / name, content)

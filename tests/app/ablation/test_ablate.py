@@ -3,14 +3,19 @@ import os
 import subprocess
 import sys
 from functools import partial
+from multiprocessing import active_children
+from pathlib import Path
+from zipfile import ZipFile
 
+import numpy as np
 import pytest
+import torch
 import yaml
 from distributed import LocalCluster
-from joblib import Parallel
+from joblib import Parallel, delayed
 
 from unifast import InputError
-from unifast.app.ablation import cells
+from unifast.app.ablation import cells, workers
 from unifast.app.ablation.grid import GRIDS, Grid, grid_settings, load_grid
 from unifast.app.ablation.run import ablate
 from unifast.app.ablation.scale import weight_scales
@@ -64,10 +69,10 @@ def test_each_shipped_grid_is_valid(name, quick):
     grid = load_grid(name)
     assert grid_settings(grid, quick, {}).training.heads == 1
     for method in grid.methods.values():
-        check_trainable(quick.changed({"objective": method.objective(1).model_dump()}))
+        check_trainable(method.applied(quick, 1))
 
 
-def test_one_model_serves_every_test_time_condition_with_the_same_masks(run, trainings, tmp_path):
+def test_one_model_serves_every_test_time_condition(run, trainings, tmp_path, read_report):
     run()
     rows = table(tmp_path / "out/results.csv")
     assert len(trainings) == (1 + 2) + 2  # the search, then the second seed
@@ -75,17 +80,124 @@ def test_one_model_serves_every_test_time_condition_with_the_same_masks(run, tra
     assert {row["modalities"] for row in rows} == {"audio+visual", "audio"}
     gaps = [(row["seed"], row["absent_share"]) for row in rows if row["missing_rate"] == "0.5"]
     assert len(gaps) == 4
-    assert len(set(gaps)) == 2
+    assert len(set(gaps)) == 2  # the same masks for each method
     text = (tmp_path / "out/tables.md").read_text(encoding="utf-8")
     assert "at test time only" in text
     assert "Skipped the condition words: the data has no text modality." in text
 
+    shown = read_report(tmp_path / "out")["tables"]
+    for row in rows:
+        method, condition = row["method"], row["condition"]
+        same = [one for one in rows if (one["method"], one["condition"]) == (method, condition)]
+        for title in ("Weighted F1", "Accuracy", "Macro F1"):
+            mean = np.mean([float(one[title.lower().replace(" ", "_")]) for one in same])
+            assert shown[title][condition][method]["value"] == pytest.approx(100 * mean)
+        if method != "none":
+            assert shown["The objective's weight"][condition][method]["value"] == float(
+                row["weight"]
+            )
 
-def test_absent_in_training_too_trains_for_each_condition(run, trainings):
-    ablation = run({"seeds": 1, "weights": [1]}, {"simulate.missing_in": "all"})
+
+def test_an_objective_that_cannot_run_gets_no_score(run, trainings, tmp_path, read_report):
+    run({"seeds": 1, "weights": [1]}, {"simulate.missing_in": "all"})
     assert [settings.simulate.subset for settings in trainings].count(("audio",)) == 1
     assert len(trainings) == 2 + 1 + 2
-    assert "in training too" in ablation.tables[0].caption
+    found = read_report(tmp_path / "out")
+    assert "in training too" in found["captions"]["Weighted F1"]
+    assert found["tables"]["Weighted F1: difference from none"]["voice"]["unifast"] == "–"
+    assert "unifast did not run in: voice" in found["notes"][0]
+    rows = table(tmp_path / "out/results.csv")
+    assert {row["objective"] for row in rows if row["condition"] == "voice"} == {"none"}
+    assert found["finding"].startswith("No method can be told apart from none with one seed.")
+
+
+def test_few_labels_make_a_curve_and_a_winner_is_named(run, tmp_path, read_report):
+    conditions = {
+        "tenth": {"hidden_labels": 0.9},
+        "all": {},
+        "face": {"subset": ["visual"], "labelled_modality": "audio"},
+    }
+    frozen = {"name": "none", "settings": {"training.learning_rate": 1e-9}}
+    methods = {"none": {"name": "none"}, "frozen": frozen}
+    ablation = run({"conditions": conditions, "methods": methods, "seeds": 3})
+    found = read_report(tmp_path / "out")
+    assert "no method beats none, and frozen loses to none in" in found["finding"]
+    line, _ = found["plots"]["Weighted F1 against the share of labels"][0]["lines"]
+    assert line["x"] == [10, 100]
+    assert line["y"][1] == found["tables"]["Weighted F1"]["all"]["none"]["value"]
+    assert len({id(one.heads) for one in ablation.results}) == 3 * 2 * 3  # a training each
+
+
+def test_several_corpora_are_each_scored_on_their_own_classes(
+    toy, quick, write_manifest, tmp_path, read_report
+):
+    _, files = toy.write()
+    first = write_manifest([row for n, row in enumerate(toy.rows) if n // 10 % 2], "first.csv")
+    rest = [row for n, row in enumerate(toy.rows) if not n // 10 % 2 and row["label"] != "glad"]
+    grid = Grid.model_validate(SMALL | {"seeds": 1, "weights": [1], "conditions": {"whole": {}}})
+    data, settings = [first, write_manifest(rest, "second.csv")], grid_settings(grid, quick, {})
+    result = ablate(data, tmp_path / "out", grid, settings, files, jobs=1).results[0]
+    assert toy.names.index("glad") not in result.emotion[20:]
+    second = result.metrics["by_corpus"]["second"]
+    assert second["macro_f1"] == pytest.approx((second["f1"]["calm"] + second["f1"]["cross"]) / 2)
+    shown = read_report(tmp_path / "out")["tables"]["Weighted F1 on second"]["whole"]["none"]
+    stored = table(tmp_path / "out/results.csv")[0]["weighted_f1_on_second"]
+    assert shown["value"] == pytest.approx(100 * float(stored))
+
+
+def test_a_users_objective_runs_again_once_it_is_edited(run, trainings, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    source = """
+from unifast.models.objectives import PairwiseObjective
+class Near(PairwiseObjective):
+    def pair(self, x, y):
+        return -(x - y).square().mean()
+"""
+    methods = {"none": {"name": "none"}, "near": {"name": "near_objective:Near"}}
+    grid = {"seeds": 1, "weights": [1], "methods": methods, "conditions": {"whole": {}}}
+    for edit in ("", "# edited"):
+        (tmp_path / "near_objective.py").write_text(source + edit)
+        assert len(set(losses(run(grid)))) == 2
+    assert [one.objective.name for one in trainings] == ["none", *["near_objective:Near"] * 2]
+
+
+def test_a_folder_of_release_0_1_keeps_all_that_it_holds(toy, quick, trainings, tmp_path):
+    with ZipFile(Path(__file__).with_name("ablation-0.1.0.zip")) as stored:
+        stored.extractall(tmp_path)
+    out, grid = tmp_path / "out", load_grid(tmp_path / "grid.yaml")
+    old = {file: file.read_bytes() for file in out.rglob("[!.]*") if file.is_file()}
+    manifest, files = toy.write()
+    for _ in range(2):
+        ablate(manifest, out, grid, grid_settings(grid, quick, {}), files, jobs=1)
+    assert len(trainings) == 2
+    assert [folder.name for folder in (out / "earlier").iterdir()] == ["1"]
+    assert len(old) == 7
+    for file, content in old.items():
+        kept = out / "earlier/1" / file.name if file.parent == out else file
+        assert kept.read_bytes() == content
+    before, after = (table(folder / "results.csv")[0] for folder in (out / "earlier/1", out))
+    assert before.keys() <= after.keys()
+
+
+def test_an_output_that_cannot_be_written_is_found_first(run, trainings, tmp_path):
+    for name in ("cells", "tables.md"):
+        (tmp_path / "out" / name).mkdir(parents=True)
+    with pytest.raises(InputError, match=r"tables\.md: is a folder"):
+        run()
+    assert not trainings
+
+
+def test_workers_take_the_gpus_in_turn(monkeypatch):
+    monkeypatch.setattr(workers, "resolve_device", lambda name: "cuda")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    devices = []
+    with workers.workers(2, None) as jobs:
+        Parallel(jobs)([delayed(os.getpid)()])
+        for process in active_children():
+            monkeypatch.setattr(workers, "current_process", lambda process=process: process)
+            devices.append(workers.own_device("auto"))
+    assert sorted(devices) == ["cuda:0", "cuda:1"]
+    assert workers.own_device("cuda:1") == "cuda:1"
 
 
 def test_weights_are_chosen_on_validation_alone(run, toy, tmp_path):
@@ -155,7 +267,7 @@ with workers(2, None) as jobs:
         assert command.communicate(timeout=60)[0] == b""  # the pipe closes with its last holder
 
 
-def test_objectives_get_weights_of_equal_pull(toy, quick):
+def test_objectives_get_weights_of_equal_gradient_norm(toy, quick):
     manifest, files = toy.write()
     scales = weight_scales(load_grid("table3").methods, prepare(manifest, quick, files), quick)
     assert scales["unifast"] == 1
@@ -189,6 +301,7 @@ def test_worse_sound_is_encoded_again_where_there_is_any(synthetic, quick, run, 
         ({"methods": {"a": {"name": "unifast"}}}, "needs `none"),
         ({"methods": {"none": {"name": "none"}, "a": {"name": "hgr"}}}, "unknown objective 'hgr'"),
         ({"settings": {"fusion.depth": 2}}, "unknown setting 'fusion.depth'"),
+        ({"methods": {"none": {"name": "none", "settings": {"seed": 1}}}}, "only keys of fusion"),
         ({"settings": {"objective.weight": 2}}, "methods and weights set it"),
     ],
 )
