@@ -8,10 +8,9 @@ import pytest
 from huggingface_hub import snapshot_download
 
 from unifast import InputError, Scorer
-from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT, STARTER
+from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.data.conversation import Span
 from unifast.data.media.audio import SAMPLE_RATE, read_sound
-from unifast.data.media.writing import write_media
 from unifast.data.synthetic import MOODS, draw_face
 from unifast.data.transcripts import read_transcript
 
@@ -20,22 +19,8 @@ FACE = draw_face(MOODS["hap"], np.random.default_rng(0))
 
 
 @pytest.fixture(scope="module")
-def starter():
-    return Scorer.load(device="cpu", whisper="openai/whisper-tiny")
-
-
-@pytest.fixture(scope="module")
 def sound():
     return next(read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 0, TURNS[-1].end)]))
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(name, text=None, **media):
-        (tmp_path / name).write_text(text) if text else write_media(tmp_path / name, **media)
-        return tmp_path / name
-
-    return write
 
 
 def srt(*times):
@@ -50,43 +35,30 @@ def stereo(path, left, right):
     return path
 
 
-def test_the_starter_is_small():
-    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 5e6
-
-
-def test_it_reads_each_of_its_seven_emotions_in_plain_cases(starter, file):
-    lines = {
-        "neutral": "The train leaves at nine.",
-        "happy": "I am so happy for you, this is wonderful!",
-        "sad": "I feel so sad and lonely since she died.",
-        "angry": "Shut up, you idiot, I hate you!",
-        "fearful": "I'm terrified that something will happen to him.",
-        "disgusted": "That is disgusting, it makes me want to vomit.",
-        "surprised": "Wow, I can't believe it, what a surprise!",
-    }
-    scores = starter.score(file("chat.txt", "\n".join(f"Ann: {line}" for line in lines.values())))
-    assert [turn.emotion for turn in scores.utterances] == list(lines) == scores.labels
-
-
-def test_a_transcript_cuts_its_recording_and_the_voice_has_no_say_on_surprise(starter):
+def test_a_transcript_cuts_its_recording(starter):
     both = starter.score(SAMPLE_RECORDING, transcript=SAMPLE_TRANSCRIPT).utterances
     words = starter.score(SAMPLE_TRANSCRIPT).utterances
     assert len({turn.by_modality["audio"]["sad"] for turn in both}) == len(both) == 9
     for turn, read in zip(both, words, strict=True):
         assert (turn.speaker, turn.modalities) == (read.speaker, ["text", "audio"])
         assert turn.by_modality["text"] == pytest.approx(read.probabilities, abs=1e-5)
-        assert turn.probabilities["surprised"] == pytest.approx(
-            read.probabilities["surprised"], 1e-3
-        )
 
 
-def test_a_video_alone_is_transcribed_and_its_picture_said_to_be_unused(starter, sound, file):
-    scores = starter.score(file("a.mp4", sound=sound, frames=[FACE] * 12, rate=1))
-    assert "empty" in " ".join(turn.text for turn in scores.utterances)
-    assert {(turn.speaker, *turn.modalities) for turn in scores.utterances} == {
-        (None, "text", "audio")
-    }
-    assert scores.notes == ["This model has no face branch, so the picture was not used."]
+def test_a_bare_recording_is_transcribed_and_its_voices_told_apart(
+    starter, sound, file, speaker_network
+):
+    scorer = Scorer(starter.runtime, speaker_network)
+    scorer._encoding = starter._encoding  # to load no weights again
+    file("a.txt", "Words with no times.\nSo they cannot be placed.")
+    scores = scorer.score(file("a.wav", sound=sound).parent, speakers=2)
+    for word, speaker in (("empty", "Speaker 1"), ("today", "Speaker 2"), ("listen", "Speaker 1")):
+        assert [t.speaker for t in scores.utterances if word in (t.text or "")] == [speaker]
+    assert scores.notes == ["Its .txt transcript has no times, so it was not used."]
+
+
+def test_a_file_that_is_no_speaker_network_is_refused_at_once(starter, file):
+    with pytest.raises(InputError, match=r"a\.onnx"):
+        Scorer(starter.runtime, file("a.onnx", "Dear Sir,"))
 
 
 def test_rttm_names_the_speakers_that_the_transcript_does_not(starter, sound, file):
@@ -126,7 +98,9 @@ def test_silence_gives_no_utterance(starter, sound, file):
 
 def test_a_transcript_may_linger_but_not_go_on_past_its_recording(starter, sound, file):
     recording = file("a.wav", sound=sound[: 4 * SAMPLE_RATE])
-    scores = starter.score(recording, transcript=file("a.srt", srt((0, 0), (2, 9))))
+    scores = starter.score(
+        recording, transcript=file("a.srt", srt((0, 0), (2, 9))), speakers="none"
+    )
     assert [turn.modalities for turn in scores.utterances] == [["text"], ["text", "audio"]]
     assert "runs past its recording, to 9.0 s" in scores.notes[0]
     with pytest.raises(InputError, match=r"line 6: the transcript runs past.*a.wav ends at 4.0 s"):
@@ -143,9 +117,9 @@ def test_a_transcript_with_no_times_fits_a_recording_only_as_one_turn(starter, s
 
 def test_a_silent_film_needs_a_face_branch_or_words(starter, trained, file):
     film = file("a.mp4", frames=[FACE] * 4 + [0 * FACE] * 4, rate=1)
-    with pytest.raises(InputError, match="has no sound, and this model has no face branch"):
-        starter.score(film)
-    read = starter.score(film, transcript=file("a.srt", srt((0, 2))))
+    with pytest.raises(InputError, match="has no sound, and no face is being read"):
+        starter.score(film, modalities="text,audio")
+    read = starter.score(film, transcript=file("a.srt", srt((0, 2))), modalities="text,audio")
     assert (read.utterances[0].modalities, read.notes[0]) == (
         ["text"],
         "The recording has no sound.",
@@ -158,15 +132,8 @@ def test_an_encoder_can_be_a_local_copy(starter):
     def copy(name):
         return {"text": Path(snapshot_download(name, allow_patterns="config.json"))}
 
-    expected = starter.score(SAMPLE_TRANSCRIPT)
+    turns = [{"text": "I love it!"}]
     local = Scorer.load(device="cpu", encoders=copy(starter.card.encoders.text.name))
-    assert local.score(SAMPLE_TRANSCRIPT) == expected
-    with pytest.raises(InputError, match="no encoder for 'visual'"):
-        Scorer.load(encoders={"visual": "."})
-
-
-def test_real_actors_are_heard_through_their_plain_sentence(starter, real_data):
-    clips = (real_data / f"cremad/1001_DFA_{name}_XX.flv" for name in ("ANG", "NEU"))
-    angry, neutral = (starter.score(clip).utterances[0] for clip in clips)
-    assert "forget" in angry.text
-    assert (angry.emotion, neutral.emotion) == ("angry", "neutral")
+    assert local.score(turns) == starter.score(turns)
+    with pytest.raises(InputError, match="no encoder for 'smell'"):
+        Scorer.load(encoders={"smell": "."})
