@@ -8,7 +8,7 @@ from typing import Self
 from unifast.app.inference.inputs import RTTM, Input, is_corpus, is_transcript
 from unifast.app.inference.memory import as_utterances
 from unifast.app.inference.options import Options
-from unifast.app.inference.segmentation import add_speakers, segment
+from unifast.app.inference.segmentation import add_speakers, refuse_overrun, segment
 from unifast.data import tables
 from unifast.data.conversation import Conversation, Corpus, Modality, Utterance
 from unifast.data.corpora import manifest, read_corpus
@@ -87,12 +87,7 @@ class Reading:
             raise InputError(
                 f"{self.path}: has no sound, and no face is being read; give its transcript too"
             )
-        for turn in self.utterances:
-            if turn.start is not None and turn.start >= recording.length:
-                raise InputError(
-                    f"{turn.place}: the transcript runs past its recording: this turn starts at "
-                    f"{turn.start:.1f} s, and {self.path.name} ends at {recording.length:.1f} s"
-                )
+        refuse_overrun(recording, self.utterances)
 
 
 def _open(one: Input) -> tuple[Corpus | None, Recording | None]:

@@ -23,6 +23,7 @@ from unifast.models.speech.transcription import Sentence, Transcriber, transcrib
 _OVERRUN = 1.0  # seconds; a last subtitle often lingers
 _SILENT_TURN = 4.0  # seconds of a video that has no sound
 _LOUDER = 1.5  # times the other channel's power
+_NO_SPEECH = "No speech was found."
 
 
 def segment(
@@ -41,6 +42,7 @@ def segment(
     A name in the transcript comes first, then the channel, then `rttm`. Voices are told apart only
     if none of those names anyone. With `cut` false, the transcript's turns are kept whole.
     """
+    refuse_overrun(recording, words)
     is_named = options.channels or rttm is not None or any(turn.speaker for turn in words)
     by_voice = options.speakers != "none" and not is_named
     count = options.speakers if isinstance(options.speakers, int) else None
@@ -61,6 +63,8 @@ def segment(
                 turns += by_speaker(turn, speakers, sentence.words)
             else:
                 turns.append(turn)
+        if transcriber and speech and rttm is None:
+            turns = _without_wordless_voices(turns)
     if by_voice and speakers:
         turns = _numbered(turns, count)
     return [_placed(turn, recording) for turn in turns]
@@ -87,24 +91,35 @@ def add_speakers(
     return filled
 
 
+def refuse_overrun(recording: Recording, turns: Sequence[Utterance]) -> None:
+    for turn in turns:
+        if turn.start is not None and turn.start >= recording.length:
+            raise InputError(
+                f"{turn.place}: the transcript runs past its recording: "
+                f"this turn starts at {turn.start:.1f} s, and {_ending(recording)}"
+            )
+
+
+def _ending(recording: Recording) -> str:
+    return f"{recording.path.name} ends at {recording.length:.1f} s"
+
+
 def _aligned(
     recording: Recording, turns: Sequence[Utterance], *, by_channel: bool
 ) -> list[Utterance]:
     """The transcript's turns, each with both times and, if one is louder, its channel."""
     if len(turns) == 1 and turns[0].start is None:
         turns = [replace(turns[0], start=0.0)]
-    ending, spans = f"{recording.path.name} ends at {recording.length:.1f} s", []
-    for turn in turns:
-        start = _start(turn, recording.path.name)
-        if start >= recording.length:
-            raise InputError(
-                f"{turn.place}: the transcript runs past its recording: "
-                f"this turn starts at {start:.1f} s, and {ending}"
-            )
-        end = round(recording.length, 3) if turn.end is None else turn.end
-        spans.append(Span(recording.path, start, end))
+    spans = [
+        Span(
+            recording.path,
+            _start(turn, recording.path.name),
+            round(recording.length, 3) if turn.end is None else turn.end,
+        )
+        for turn in turns
+    ]
     if (last := max((span.end or 0 for span in spans), default=0)) > recording.length + _OVERRUN:
-        note(f"The transcript runs past its recording, to {last:.1f} s; {ending}.")
+        note(f"The transcript runs past its recording, to {last:.1f} s; {_ending(recording)}.")
     if turns and not recording.sound_end:
         note("The recording has no sound.")
     louder = _louder_channels(recording, spans) if by_channel and turns else {}
@@ -123,12 +138,23 @@ def _sentences(
         cuts = np.linspace(0, recording.length, ceil(recording.length / _SILENT_TURN) + 1).round(3)
         return [Sentence(Span(recording.path, *times), None) for times in pairwise(cuts.tolist())]
     if not speech:
-        note("No speech was found.")
+        note(_NO_SPEECH)
     return transcribe(speech, transcriber) if transcriber else [Sentence(s, None) for s in speech]
 
 
 def _utterance(sentence: Sentence) -> Utterance:
     return _at(Utterance("", text=sentence.text, language=sentence.language), sentence.span)
+
+
+def _without_wordless_voices(turns: Sequence[Utterance]) -> list[Utterance]:
+    """A tune can pass for speech. A speaker may laugh or sigh, but says a word somewhere."""
+    speaking = {turn.speaker for turn in turns if turn.text}
+    kept = [turn for turn in turns if turn.speaker in speaking]
+    if not kept:
+        note(_NO_SPEECH)
+    elif len(kept) < len(turns):
+        note("Some sound held no words and was like no speaker's voice, so it was left out.")
+    return kept
 
 
 def _during(speech: Sequence[Span], turns: Sequence[Utterance]) -> Sequence[Span]:

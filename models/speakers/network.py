@@ -8,7 +8,7 @@ import numpy as np
 
 from unifast.data.arrays import Floats
 from unifast.data.errors import InputError
-from unifast.models.encoders.hub import hub_file
+from unifast.models.encoders.hub import cached_file, hub_file
 from unifast.models.onnx_session import Session
 
 SPEAKER_NETWORK = "speakers.onnx"  # its name in an export
@@ -16,6 +16,7 @@ DEFAULT_NETWORK = "Wespeaker/wespeaker-voxceleb-campplus"
 FRAME_RATE = 100
 
 _BINS = 80
+_HUB_PATIENCE = 2  # seconds
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.onnx))?")
 # The files that WeSpeaker's docs/pretrained.md links to.
 _HUB_FILES = {
@@ -83,10 +84,8 @@ def open_network(
         return SpeakerNetwork(_locate(str(name)))
     if carried and carried.exists():
         return SpeakerNetwork(carried)
-    try:
-        return SpeakerNetwork(hub_file(DEFAULT_NETWORK, _HUB_FILES[DEFAULT_NETWORK]))
-    except InputError:
-        return None
+    file = _from_hub(DEFAULT_NETWORK, _HUB_FILES[DEFAULT_NETWORK])
+    return SpeakerNetwork(file) if file else None
 
 
 def find_network(name: str | Path | None = None) -> Path | None:
@@ -105,10 +104,22 @@ def _locate(name: str) -> Path:
             f"{name}: no such speaker network; name an ONNX file here, or one on the "
             "Hugging Face Hub as OWNER/REPOSITORY/FILE.onnx"
         )
+    if found := _from_hub(on_hub[1], file):
+        return found
+    raise InputError(
+        f"{name}: no such file here, and this speaker network cannot be had from the "
+        "Hugging Face Hub"
+    )
+
+
+def _from_hub(name: str, file: str) -> Path | None:
     try:
-        return hub_file(on_hub[1], file)
-    except InputError as error:
-        raise InputError(
-            f"{name}: no such file here, and this speaker network cannot be had from the "
-            "Hugging Face Hub"
-        ) from error
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url  # the slim image has none
+
+        if cached := cached_file(name, file):
+            return cached
+        # A download keeps trying for minutes where there is no connection, so ask once first.
+        get_hf_file_metadata(hf_hub_url(name, file), timeout=_HUB_PATIENCE)
+        return hub_file(name, file)
+    except Exception:  # the hub and its HTTP client share no base class
+        return None
