@@ -34,27 +34,26 @@ Namesakes = defaultdict[Path, list[Path]]  # by their path with no suffix
 
 def gather(
     paths: Sequence[Path],
-    transcript: str | Path | None = None,
-    rttm: str | Path | None = None,
+    transcript: Path | None = None,
+    rttm: Path | None = None,
     features: Mapping[str, str | Path] | None = None,
 ) -> Inputs:
     """The files, and those in the folders, so that each turn is scored once."""
-    words, speakers = (Path(file) if file else None for file in (transcript, rttm))
-    given = {_place(file) for file in (words, speakers) if file}
+    given = {_place(file) for file in (transcript, rttm) if file}
     with collecting_notes() as notes:
         named = {_place(path): path for path in paths if not path.is_dir()}
         found = {_place(file): file for path in paths for file in _expanded(path)}
         files = [file for place, file in found.items() if place in named or place not in given]
         rttms = [file for file in files if file.suffix.lower() == RTTM]
         inputs = _paired([file for file in files if file not in rttms], {*named.values()})
-        inputs = _with_speakers(inputs, rttms, speakers) or [Input(rttms[0] if rttms else paths[0])]
-    if words and len(inputs) > 1:
+        inputs = _with_speakers(inputs, rttms, rttm) or [Input(rttms[0] if rttms else paths[0])]
+    if transcript and len(inputs) > 1:
         raise InputError(
-            f"{words}: goes with one input, not {len(inputs)}; "
+            f"{transcript}: goes with one input, not {len(inputs)}; "
             "in a batch, name each transcript after its recording"
         )
     return Inputs(
-        [replace(one, transcript=words, features=features or {}) for one in inputs], notes
+        [replace(one, transcript=transcript, features=features or {}) for one in inputs], notes
     )
 
 

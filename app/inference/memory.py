@@ -4,6 +4,7 @@ import os
 import wave
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from math import isnan
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from unifast.data.errors import InputError, some
 from unifast.data.notes import note
 from unifast.data.settings import Section
 
+_LONGEST_NAME = 255  # bytes
 _RATES = range(4_000, 384_001)
 _MOST_CHANNELS = 8
 _FULL_SCALE = 2**15
@@ -32,13 +34,21 @@ class Turn(Section):
     end: Seconds | None = None
 
 
+def as_path(given: object, place: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{place}: expected a path, not {type(given).__name__}")
+    if not (name := os.fsdecode(given)):
+        raise InputError(f"{place}: the path is empty")
+    if "\0" in name or any(len(os.fsencode(part)) > _LONGEST_NAME for part in Path(name).parts):
+        raise InputError(f"{place}: no such file; give words themselves as a list of turns")
+    return Path(name).expanduser()
+
+
 def as_paths(source: object) -> list[Path]:
     """Empty for a list of turns. Anything that is neither is refused."""
     parts = source if isinstance(source, list | tuple) else [source]
     if parts and all(isinstance(part, str | os.PathLike) for part in parts):
-        if "" in parts:
-            raise InputError("score: the path is empty")
-        return [Path(part) for part in parts]
+        return [as_path(part, "score") for part in parts]
     if isinstance(source, list | tuple) and not (source and isinstance(source[0], Real)):
         return []
     if hasattr(source, "columns"):
@@ -60,9 +70,8 @@ def as_utterances(turns: Any) -> list[Utterance]:
         if not isinstance(given, Mapping):
             raise InputError(f"{place}: expected a dict with a text, not {type(given).__name__}")
         ignored |= {str(key) for key in given if key not in Turn.model_fields}
-        # pandas gives NaN for an empty cell.
         cells = {key: given[key] for key in Turn.model_fields if key in given}
-        filled = {key: cell for key, cell in cells.items() if cell is not None and cell == cell}
+        filled = {key: cell for key, cell in cells.items() if not _is_blank(cell)}
         turn = Turn.of(({"text": ""} if "text" in cells else {}) | filled, place)
         if turn.end is not None and turn.end < (turn.start or 0):
             raise InputError(f"{place}: ends at {turn.end:g} s, before its start")
@@ -71,6 +80,11 @@ def as_utterances(turns: Any) -> list[Utterance]:
     if ignored:
         note(f"The turns' keys {some(sorted(ignored), 10)} were not used.")
     return utterances
+
+
+def _is_blank(cell: object) -> bool:
+    """pandas gives NaN for an empty cell."""
+    return cell is None or (isinstance(cell, Real) and isnan(cell))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from unifast.app.inference.encoding import Encoding
 from unifast.app.inference.gathering import gather
 from unifast.app.inference.inputs import Input, Inputs
 from unifast.app.inference.loading import Runtime, load_runtime
-from unifast.app.inference.memory import as_paths, as_wave_file
+from unifast.app.inference.memory import as_path, as_paths, as_wave_file
 from unifast.app.inference.options import Options
 from unifast.app.inference.reader import Reader, Reading
 from unifast.app.inference.results import Probabilities, ScoredUtterance, Scores
@@ -82,16 +82,21 @@ class Scorer:
         says alone, and `embeddings` the features and fused states. The rest are `Options`.
         """
         chosen = Options.of(options, "score")
+        words = as_path(transcript, "transcript") if transcript else None
+        speakers = as_path(rttm, "rttm") if rttm else None
+        if not isinstance(features := features or {}, Mapping):
+            raise InputError("features: expected a dict with a file for each modality")
+        files = {name: as_path(file, "features") for name, file in features.items()}
         extras = {"by_modality": by_modality, "embeddings": embeddings}
         if sample_rate is not None:
             with as_wave_file(source, sample_rate) as file:
-                inputs = gather([file], transcript, rttm, features)
+                inputs = gather([file], words, speakers, files)
                 return self.score_inputs(inputs, chosen, **extras).without_media()
         if paths := as_paths(source):
-            return self.score_inputs(gather(paths, transcript, rttm, features), chosen, **extras)
-        if transcript or rttm:
+            return self.score_inputs(gather(paths, words, speakers, files), chosen, **extras)
+        if words or speakers:
             raise InputError("score: a list of turns takes no transcript and no RTTM file")
-        reading = replace(Reading.of_turns(source, "turns"), features=features or {})
+        reading = replace(Reading.of_turns(source, "turns"), features=files)
         return self.score_reading(reading, chosen, **extras)
 
     def score_inputs(self, inputs: Inputs, options: Options, **extras: bool) -> Scores:

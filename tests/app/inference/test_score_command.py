@@ -75,7 +75,8 @@ def test_the_table_goes_to_standard_output_and_the_notes_to_standard_error(score
         ["chat-2", "Bo"],
     ]
     note, last = printed.err.splitlines()
-    assert note.startswith("note: Skipped") and note.endswith("photo.jpg")
+    assert note.startswith("note: Skipped")
+    assert note.endswith("photo.jpg")
     assert last.startswith("Scored 2 utterances on cpu")
 
 
