@@ -66,7 +66,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale may lack some users' letters
     log = logging.getLogger("unifast")
-    log.addHandler(_AboveProgressBars())
+    log.addHandler(_AboveProgressBars() if sys.stderr.isatty() else logging.StreamHandler())
+    log.propagate = False  # a library may give the root a handler of its own
     log.setLevel(logging.INFO)
     try:
         app()

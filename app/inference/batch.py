@@ -4,7 +4,7 @@ import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,11 +44,16 @@ class Batch:
                     group.append(read(one))
                     count += len(group[-1].utterances)
                 if group and (count >= _GROUP or one is each[-1]):
-                    with collecting_notes() as shared:
-                        yield group
-                    self._notes += shared
+                    yield group
                     group, count = [], 0
                 advance(1)
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        """For work on a whole group. An error comes again later, for the inputs it concerns."""
+        with collecting_notes() as notes, suppress(InputError):
+            yield
+        self._notes += notes
 
     @contextmanager
     def trying(self, path: Path, files: Iterable[Path]) -> Iterator[None]:

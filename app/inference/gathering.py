@@ -76,7 +76,7 @@ def _expanded(path: Path) -> list[Path]:
         if file.suffix.lower() not in _SCORABLE or file.stem.lower() in _ABOUT_THE_FOLDER
     }
     own = {file for file in files if file not in others and _is_own_output(file)}
-    _note_skipped(others, "neither a recording, a transcript nor a manifest")
+    _note_skipped(others, "no recording, transcript or manifest")
     _note_skipped(own, "written by unifast")
     kept = [*corpora, *(file for file in files if file not in others and file not in own)]
     return kept or [path]
@@ -113,7 +113,7 @@ def _paired(files: Sequence[Path], named: set[Path]) -> list[Input]:
         apart = [f for f in others if f in media and f.suffix.lower() != ".tsv"]
         inputs += [Input(file) for file in (best, *apart)]
         copies += [file for file in others if file not in apart]
-    _note_skipped(in_manifests, "scored as a manifest lists it")
+    _note_skipped(in_manifests, "scored through a manifest")
     _note_skipped(copies, "another format of a file that was scored")
     order = {file: number for number, file in enumerate(files)}
     return sorted(inputs, key=lambda one: order[one.path])
@@ -208,11 +208,11 @@ def _with_speakers(inputs: list[Input], rttms: Sequence[Path], given: Path | Non
         raise InputError(f"{given}: describes {some(sorted(described))}, and none of the inputs")
     if given and (others := [one.path.name for one in inputs if not one.rttm]):
         note(f"It does not describe {some(others)}.", given)
-    _note_skipped({*rttms} - used, "an RTTM file for none of the recordings")
+    _note_skipped({*rttms} - used, "describes none of the recordings")
     return inputs
 
 
 def _note_skipped(files: Iterable[Path], why: str) -> None:
     if names := sorted(file.name for file in files):
         count = f" ({len(names):,} files)" if names[10:] else ""
-        note(f"Skipped, being {why}: {some(names, 10)}{count}")
+        note(f"Skipped ({why}): {some(names, 10)}{count}")

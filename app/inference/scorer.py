@@ -1,7 +1,6 @@
 """Scoring conversations with a trained model."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -110,7 +109,7 @@ class Scorer:
         for group in batch.groups(read):
             known: Known = {}
             if len(group) > 1:
-                with suppress(InputError):  # it comes again below, for the inputs that it concerns
+                with batch.sharing():
                     corpora = (one.corpus for one in group if one.corpus)
                     self._encoding.encode_ahead(corpora, modalities, known)
             for reading in group:

@@ -120,7 +120,7 @@ def test_a_folder_scores_the_same_once_it_holds_the_results(score, call):
     score(f"calls {outputs}")
     first = rows("calls/all.csv")
     assert (
-        "written by unifast: all.csv, all.json, all.vtt"
+        "(written by unifast): all.csv, all.json, all.vtt"
         in score(f"calls {outputs} --overwrite").err
     )
     assert rows("calls/all.csv") == first
