@@ -6,7 +6,7 @@ from pathlib import Path
 from unifast.app.evaluation.metrics import summary
 from unifast.app.files import csv_text, write_whole
 from unifast.app.inference.outputs.terminal import print_table
-from unifast.app.inference.outputs.timeline import as_html
+from unifast.app.inference.outputs.review import as_html
 from unifast.app.inference.scorer import Scorer
 from unifast.app.settings import Settings, load_settings
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
@@ -35,7 +35,7 @@ def run_demo(out: Path, overrides: Iterable[str] = ()) -> None:
     print("The starter model, on a short conversation in two synthesised voices:", flush=True)
     scores = Scorer.load().score(SAMPLE_RECORDING, transcript=SAMPLE_TRANSCRIPT)
     print_table(scores)
-    write_whole(page, as_html(scores))
+    write_whole(page, as_html(scores, out))
 
     print(f"Now training a model of its own. {_WARNING}", flush=True)
     _train_and_score(corpus, run, manifest, settings)

@@ -13,9 +13,9 @@ Format = Callable[[Scores, Path | None], str]  # given the folder in which the t
 
 
 def _as_html(scores: Scores, folder: Path | None = None) -> str:
-    from unifast.app.inference.outputs.timeline import as_html  # Jinja is slow to import
+    from unifast.app.inference.outputs.review import as_html  # Jinja is slow to import
 
-    return as_html(scores)
+    return as_html(scores, folder)
 
 
 FORMATS: dict[str, Format] = {

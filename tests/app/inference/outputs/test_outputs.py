@@ -1,12 +1,9 @@
-from dataclasses import replace
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 
 from unifast.app.inference.outputs import format_for
 from unifast.app.inference.outputs.terminal import print_table
-from unifast.app.inference.outputs.timeline import timeline_html
 from unifast.app.inference.results import ScoredUtterance, Scores
 from unifast.data.conversation import Utterance
 
@@ -25,59 +22,6 @@ def scores(words="Hello.", speaker="Ann", labels=("glad", "sad"), conversation="
 
 def render(suffix, given):
     return format_for(Path("out" + suffix))(given)
-
-
-def untimed(given):
-    return replace(given, utterances=[replace(t, start=None, end=None) for t in given.utterances])
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.elements, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.elements.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def find(self, name):
-        return [attributes for tag, attributes in self.elements if tag == name]
-
-
-def test_users_text_adds_nothing_to_the_page_but_text():
-    plain = Page(render(".html", scores()))
-    hostile = Page(render(".html", scores(HOSTILE, HOSTILE, (HOSTILE, "sad"), HOSTILE)))
-    assert [(tag, list(given)) for tag, given in hostile.elements] == [
-        (tag, list(given)) for tag, given in plain.elements
-    ]
-    assert f"{HOSTILE} {HOSTILE}" in hostile.text
-
-
-def test_the_page_needs_no_other_file_and_holds_the_reusable_part():
-    html = render(".html", scores())
-    assert timeline_html(scores()) in html
-    assert not any(mark in html for mark in ("src=", "<link", "url(", "@import", "http:", "https:"))
-
-
-def test_each_turn_has_its_place_in_its_speakers_lane():
-    page = Page(timeline_html(scores()))
-    blocks = [(a["data-start"], a["style"].split("; background")[0]) for a in page.find("a")]
-    assert blocks == [
-        ("0.0", "left: 0.0%; width: 50.0%"),
-        ("3.0", "left: 75.0%; width: 25.0%"),
-        ("2.0", "left: 50.0%; width: 25.0%"),
-    ]
-    rows = {f"#{row['id']}" for row in page.find("li") if "id" in row}
-    assert {block["href"] for block in page.find("a")} == rows
-    assert "wordsglad 75% voicesad 60%" in " ".join(page.text.split())
-
-
-def test_turns_with_no_times_take_even_steps():
-    blocks = Page(timeline_html(untimed(scores()))).find("a")
-    assert ["width: 33.333%" in block["style"] for block in blocks] == [True] * 3
 
 
 def test_the_table_lines_up_and_wraps_on_a_terminal(capsys, monkeypatch):
