@@ -51,7 +51,8 @@ class Gate:
         matches = compare_digest(given.encode("latin-1"), (self.key or "").encode())
         if not self.key or (scheme.lower() == "bearer" and matches):
             return None
-        detail = "this server needs its API key, as `Authorization: Bearer KEY`"
+        needed = "this server needs its API key, as `Authorization: Bearer KEY`"
+        detail = "the API key is wrong" if scheme.lower() == "bearer" and given else needed
         return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
     def _full(self, is_upload: bool, method: str) -> HTTPException | None:

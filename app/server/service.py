@@ -1,118 +1,84 @@
 """Scoring what requests bring, within the limits, and keeping none of it."""
 
 import asyncio
-import os
-import re
-import shutil
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from fastapi import HTTPException, UploadFile
+from fastapi import HTTPException
 
-from unifast.app.inference.inputs import is_corpus, is_transcript
+from unifast.app.inference.inputs import Input, is_corpus, is_transcript
+from unifast.app.inference.options import Options
 from unifast.app.inference.reader import Reading
 from unifast.app.inference.results import Scores
 from unifast.app.inference.scorer import Scorer
-from unifast.app.server.schemas import Dialogue, Limits
-from unifast.data.conversation import Utterance
+from unifast.app.server.jobs import Job, Lane
+from unifast.app.server.schemas import Dialogue, Limits, Upload
+from unifast.app.server.uploads import UploadFolder, as_file
 from unifast.data.errors import InputError
 from unifast.data.media.container import OverlongMedia
-from unifast.data.media.recording import Recording
-from unifast.data.transcripts import read_transcript
+from unifast.data.notes import without_folders
 
 _MOST_OVERLAP = 2  # times the limit on seconds that a transcript's turns may add up to
 
 
 class Service:
-    """Text and recordings have a thread each, so a dialogue never waits for a long recording."""
+    """Text and recordings have a lane each, so a dialogue never waits for a long recording."""
 
     def __init__(self, scorer: Scorer, limits: Limits) -> None:
-        self.scorer, self.limits = scorer, limits
-        self._text, self._media = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self.scorer, self.limits, self.uploads = scorer, limits, UploadFolder()
+        self._text, self._media = Lane(), Lane()
 
-    async def score_dialogue(self, dialogue: Dialogue) -> Scores:
-        turns = [
-            Utterance("", speaker=(turn.speaker or "").strip() or None, text=turn.text)
-            for turn in dialogue.utterances
-        ]
-        self._check(turns)
-        try:
-            return await _on(self._text, lambda: self._score(_REQUEST, turns))
-        except InputError as error:
-            raise HTTPException(422, str(error)) from error
+    async def score_dialogue(self, dialogue: Dialogue, job: Job) -> Scores:
+        with _as_refusal():
+            reading = Reading.of_turns([turn.model_dump() for turn in dialogue.utterances])
+            return await self._score(reading, dialogue, job)
 
-    async def score_upload(self, media: UploadFile | None, transcript: UploadFile | None) -> Scores:
-        with TemporaryDirectory(prefix="unifast-") as folder:
+    async def score_upload(self, upload: Upload, job: Job) -> Scores:
+        given = {"media": upload.media, "transcript": upload.transcript, "rttm": upload.rttm}
+        with self.uploads.for_request() as folder:
+            files = {
+                field: await asyncio.to_thread(as_file, file, Path(folder, field))
+                for field, file in given.items()
+                if file
+            }
+            with _as_refusal(files.values()):
+                reading = await asyncio.to_thread(self._read, **files)
+                return await self._score(reading, upload, job)
 
-            def plain(text: str) -> str:
-                return re.sub(rf"{re.escape(folder + os.sep)}\w+.", "", text)
+    def _read(
+        self, media: Path | None = None, transcript: Path | None = None, rttm: Path | None = None
+    ) -> Reading:
+        if not (main := media or transcript):
+            raise InputError("send a file as `media`, as `transcript`, or both")
+        words = transcript or (main if is_transcript(main) or is_corpus(main) else None)
+        for field, file in {"transcript": words, "rttm": rttm}.items():
+            if file and file.stat().st_size > self.limits.text_bytes:
+                raise _past_limit(field, self.limits.text_bytes, "bytes")
+        return Reading.of_input(Input(main, media and transcript, rttm, is_upload=True))
 
-            try:
-                lane, job = await asyncio.to_thread(self._admit, media, transcript, Path(folder))
-                scores = await _on(lane, job)
-            except InputError as error:
-                status = 413 if isinstance(error, OverlongMedia) else 422
-                raise HTTPException(status, plain(str(error))) from error
-            return replace(scores, notes=[plain(note) for note in scores.notes])
-
-    def _admit(
-        self, media: UploadFile | None, transcript: UploadFile | None, folder: Path
-    ) -> tuple[ThreadPoolExecutor, Callable[[], Scores]]:
-        """Everything that can be refused is refused here, before the wait for a thread."""
-        recording, words = (
-            _saved(media, folder / "media"),
-            _saved(transcript, folder / "transcript"),
-        )
-        turns: list[Utterance] = []
-        if words:
-            if words.stat().st_size > self.limits.text_bytes:
-                raise _past_limit("transcript", self.limits.text_bytes, "bytes")
-            turns = read_transcript(words)  # never a manifest, which would name files
-            self._check(turns)
-        if not recording:
-            if not words:
-                raise InputError("send a file as `media`, as `transcript`, or both")
-            return self._text, lambda: self._score(words, turns)
-
-        if is_corpus(recording) or is_transcript(recording):
-            raise InputError(f"media: {recording} is not a recording")
-        heard = sum((turn.end or 0) - (turn.start or 0) for turn in turns)
-        probed = Recording.probe(recording)
-        if max(probed.length, heard / _MOST_OVERLAP) > self.limits.seconds:
-            raise _past_limit("media", self.limits.seconds, "seconds")
-        return self._media, lambda: self._score(
-            recording, *self.scorer.reader.listen(probed, turns)
-        )
-
-    def _score(self, path: Path, turns: Sequence[Utterance], notes: Sequence[str] = ()) -> Scores:
-        return self.scorer.score_reading(Reading.of(path, turns, notes))
-
-    def _check(self, turns: Sequence[Utterance]) -> None:
-        if len(turns) > self.limits.utterances:
+    async def _score(self, reading: Reading, options: Options, job: Job) -> Scores:
+        """Everything that can be refused is refused before the wait for a lane."""
+        if len(reading.utterances) > self.limits.utterances:
             raise _past_limit("utterances", self.limits.utterances, "in a request")
+        if reading.recording:
+            spans = ((turn.start or 0, turn.end or 0) for turn in reading.utterances)
+            heard = sum(max(end - start, 0) for start, end in spans)
+            if max(reading.recording.length, heard / _MOST_OVERLAP) > self.limits.seconds:
+                raise _past_limit("media", self.limits.seconds, "seconds")
+        self.scorer.check(reading, options)
+        lane = self._media if reading.recording else self._text
+        return await job.run(lane, lambda: self.scorer.score_reading(reading, options))
 
 
-_REQUEST = Path("request")
-
-
-async def _on(lane: ThreadPoolExecutor, job: Callable[[], Scores]) -> Scores:
-    return await asyncio.get_running_loop().run_in_executor(lane, job)
+@contextmanager
+def _as_refusal(files: Iterable[Path] = ()) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        status = 413 if isinstance(error, OverlongMedia) else 422
+        raise HTTPException(status, without_folders(str(error), files)) from error
 
 
 def _past_limit(field: str, most: float, unit: str) -> HTTPException:
     return HTTPException(413, f"{field}: over the limit of {most:,.0f} {unit}")
-
-
-def _saved(upload: UploadFile | None, folder: Path) -> Path | None:
-    """The upload under a harmless form of its name, which tells its format and is its title."""
-    if upload is None or not (upload.filename or upload.size):  # a form's empty file field
-        return None
-    name = re.sub(r"[^\w .-]", "_", re.split(r"[/\\]", upload.filename or "")[-1])[-60:]
-    folder.mkdir()
-    path = folder / (name.strip(". ") or folder.name)
-    with path.open("wb") as file:
-        shutil.copyfileobj(upload.file, file)
-    return path

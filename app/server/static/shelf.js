@@ -1,0 +1,49 @@
+/** This tab's result, kept in the browser through a reload. If that fails, only that is lost. */
+
+const DAY = 24 * 3600 * 1000; // after which the result of a tab that was closed is dropped
+const MOST_BYTES = 500e6; // of a file to keep with it, as the browser makes a copy
+
+async function withStore(use) {
+  const settled = (request, event) =>
+    new Promise((resolve, reject) => {
+      request[event] = () => resolve(request.result);
+      request.onerror = request.onabort = () => reject(request.error);
+    });
+  try {
+    const opening = indexedDB.open("unifast");
+    opening.onupgradeneeded = () => opening.result.createObjectStore("results");
+    const database = await settled(opening, "onsuccess");
+    const transaction = database.transaction("results", "readwrite");
+    const request = use(transaction.objectStore("results"));
+    await settled(transaction, "oncomplete").finally(() => database.close());
+    return request.result;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A key is its time and a random number, so that old ones are a range. */
+function currentKey() {
+  return JSON.parse(sessionStorage.getItem("result"));
+}
+
+export async function keep(result) {
+  const key = [Date.now(), Math.random()];
+  const put = (files) => withStore((store) => store.put({ ...result, files }, key));
+  const small = result.files.filter(([, file]) => file.size <= MOST_BYTES);
+  const isKept = (await put(small)) ?? (await put([]));
+  await forget();
+  if (isKept) sessionStorage.setItem("result", JSON.stringify(key));
+}
+
+export function recall() {
+  return withStore((store) => {
+    const request = store.get(currentKey() ?? 0);
+    store.delete(IDBKeyRange.upperBound([Date.now() - DAY]));
+    return request;
+  });
+}
+
+export function forget() {
+  return withStore((store) => store.delete(currentKey() ?? 0));
+}
