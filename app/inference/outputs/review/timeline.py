@@ -74,10 +74,11 @@ class Timeline:
         steps = _SECONDS if self.is_timed else _COUNTS
         step = next((step for step in steps if step >= least), ceil(least))
         last = self.end - least / 3  # a later one would have no room for its text
-        values = range(ceil(self.start / step) * step, ceil(last), step)
         if self.is_timed:
-            return [(self._percent(value), clock(value)) for value in values]
-        return [(self._percent(max(value - 1, 0)), f"{max(value, 1):,}") for value in values]
+            times = range(ceil(self.start / step) * step, ceil(last), step)
+            return [(self._percent(time), clock(time)) for time in times]
+        numbers = sorted({1, *range(step, ceil(last) + 1, step)})
+        return [(self._percent(number - 1), f"{number:,}") for number in numbers]
 
     def _percent(self, value: float) -> float:
         return round(100 * (value - self.start) / (self.end - self.start), 3)
