@@ -15,10 +15,10 @@ MOST_MEGABYTES, MOST_LINES, MOST_CELLS = 100, 1_000_000, 20_000_000
 MOST_COMPRESSION = 100  # of a Word or Excel file that unpacks to over 10 MB
 WORKBOOKS = (".xlsx", ".xlsm")
 
-# One code page an alphabet: a few accents cannot tell Windows-1252 from its Latin neighbours.
+# A few accents cannot tell Windows-1252 from the code pages that share letters with it.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
 
 

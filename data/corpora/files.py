@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from unifast.data.notes import note
+
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a")  # best first
 VIDEO_SUFFIXES = (".mp4", ".flv", ".avi", ".mkv", ".mov", ".webm")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp")
@@ -26,8 +28,12 @@ def find(root: Path, pattern: str, depth: int = 0) -> Iterator[Path]:
 
 def files_below(folder: Path) -> list[Path]:
     """Without hidden files and what lies in hidden folders."""
+
+    def skip(error: OSError) -> None:
+        note(f"cannot be read ({error.strerror}).", Path(error.filename))
+
     files = []
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=skip):
         folders[:] = [name for name in folders if not name.startswith(".")]
         files += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(files)

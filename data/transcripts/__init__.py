@@ -10,9 +10,10 @@ from unifast.data.documents import limited, read_document
 from unifast.data.errors import InputError
 from unifast.data.notes import collecting_notes
 from unifast.data.transcripts import records
+from unifast.data.transcripts.captions import are_subtitles
 from unifast.data.transcripts.cue import Cue
 from unifast.data.transcripts.dialogue import parse_dialogue
-from unifast.data.transcripts.subtitles import are_subtitles, parse_subtitles
+from unifast.data.transcripts.subtitles import parse_subtitles
 
 _SUBTITLES = (".vtt", ".srt", ".ass", ".ssa", ".sbv", ".ttml", ".smi")
 # Those that say most about speakers and times come first.

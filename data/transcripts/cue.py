@@ -12,7 +12,7 @@ from unifast.data.notes import note
 _SOUNDS = re.compile(
     r"""(?:(?:
         \[[^\]]*+\] | <[^<>]*+> | \*[^*]++\* | [♪♫]++(?:[^♪♫]*+[♪♫]++)?
-        | \((?:[^\s()!?]++\s?){1,5}\)
+        | \((?:[^\s()!?]++\s?){1,5}\)(?!\.)
         | (?:image|video|audio|sticker|GIF|document)\ omitted
     )[\s.]*+)++""",
     re.VERBOSE,
@@ -63,5 +63,5 @@ def note_lines(what: str, lines: Sequence[tuple[int, str]], source: str) -> None
     """Says `what` of these lines, each a number and its text, if there are any."""
     if lines:
         shown = some((f"{number} ({text[:40]!r})" for number, text in lines), 3)
-        which = f"{len(lines)} lines, {shown}" if lines[1:] else f"line {shown}"
-        note(f"{what}: {which}.", Path(source))
+        which = f"{len(lines)} lines, as {shown}" if lines[3:] else f"line {shown}"
+        note(f"{what}: {which.removesuffix(', ...')}.", Path(source))

@@ -10,41 +10,21 @@ from pathlib import Path
 from unifast.data.errors import refuse_long_text
 from unifast.data.notes import note
 from unifast.data.transcripts.cue import Cue, in_spoken_order, is_sound, note_lines
-from unifast.data.transcripts.headers import (
-    Line,
+from unifast.data.transcripts.headers import Line, read_line, read_lines
+from unifast.data.transcripts.markup import is_notice, without_markup
+from unifast.data.transcripts.speakers import (
     ends_sentence,
-    is_label,
+    is_field,
     is_name,
-    read_line,
     speakers_of,
     with_speakers,
 )
-from unifast.data.transcripts.stamps import DATE, Stamp
+from unifast.data.transcripts.stamps import Stamp
 
-_INVISIBLE = dict.fromkeys([0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0xFEFF], "")
-_SPACES = dict.fromkeys([0xA0, 0x2007, 0x2009, 0x202F], " ")
-_PLAIN = str.maketrans(_INVISIBLE | _SPACES)
-_LIST_MARK = re.compile(r"(?:(?:[-–—*•>#]+|\d{1,5}[.)]|[\[(]\d{1,5}[\])])\s+){1,3}")
-_MARKDOWN = re.compile(
-    r"""!\[[^\]\[]*+\](?:\([^()]*+\)|\[\w+\]) | \{\#[^{}]*+\}  # a picture or an anchor
-    | \[([^\]\[]*+)\]\((?:http|mailto|\#)[^()]*+\)  # a link
-    | (?<![\w*])\*\*([^*]++)\*\*(?!\*) | \b__([^_]++)__(?!_)  # bold
-    | ^[*_]([^*_]++)[*_](?:(?=\s*:)|(?<=:[*_]))  # a name in italics
-    | \\([-.!\[\]()*_\#+])""",
-    re.VERBOSE,
-)
 _TIME_IN_WORDS = re.compile(
     r"\s?(?:\[(?:[a-z]+ )?\d+(?::\d\d){1,2}(?:\.\d+)?\]|\(\d+:\d\d:\d\d\)|#\d+:\d\d:\d\d-\d#)"
 )
-# What programs write around the talk: rules, dates, and notices.
-_FURNITURE = re.compile(
-    rf"""[-=_*~#\s]{{3,}} | (?=.*\d)(?-x:{DATE}) | Page\ \d+(?:\ of\ \d+)? | \d+\ repl(?:y|ies)
-    | \W*(?:Transcribed\ by|(?:Meeting|Transcription)\ ended\ after|This\ editable\ transcript)\b.*
-    | [^:]*\ (?:(?:started|stopped)\ transcription|(?:joined|left)\ the\ meeting)
-    | \W*(?i:end\ of\ (?:transcript|recording|interview))\W*""",
-    re.VERBOSE,
-)
-_OF_A_TITLE = re.compile(r"\b(?:transcript|interview|recorded)", re.IGNORECASE)
+_TITLE = re.compile(r"\b(?:transcript|interview|recorded)", re.IGNORECASE)
 _EARLIEST_TIME_OF_DAY = 5 * 3600  # a first turn so late is no place in a recording
 _MOST_OVERLAP = 60  # seconds by which a turn may start before the one above it
 
@@ -61,49 +41,34 @@ def parse_dialogue(text: str, source: str) -> list[Cue]:
     written = dict(enumerate(text.split("\n"), start=1))
     for number, line in written.items():
         refuse_long_text(line, f"{source}, line {number}")
-    cleaned = {n: plain for n, line in written.items() if (plain := _cleaned(line))}
-    left_out = {n: line for n, line in cleaned.items() if _is_furniture(line)}
-    lines = _read_lines({n: line for n, line in cleaned.items() if n not in left_out})
+    texts = without_markup(written)
+    left_out = {n for n, line in texts.items() if len(texts) > 1 and is_notice(line)}
+    lines = read_lines({n: line for n, line in texts.items() if n not in left_out})
+    left_out |= _form(lines)
 
-    named = with_speakers(lines, source)
-    if not any(line.name for line in named):
-        named = _with_lone_names(named, source)
-    headings = {n for n in cleaned if re.match(r"#+ ", written[n])}
-    skipped = _not_talk(named, headings)
-    left_out |= {line.number: cleaned[line.number] for line in skipped}
-    note_lines("left out as a title or notice", sorted(left_out.items()), source)
-
-    turns = _turns([line for line in named if line.number not in left_out], source)
-    return _timed(turns, source)
-
-
-def _cleaned(line: str) -> str:
-    line = _MARKDOWN.sub(lambda m: m[m.lastindex] if m.lastindex else "", line.translate(_PLAIN))
-    return line.strip()
-
-
-def _is_furniture(line: str) -> bool:
-    return len(line) < 200 and bool(_FURNITURE.fullmatch(_unlisted(line) or line))
-
-
-def _unlisted(line: str) -> str:
-    return line[mark.end() :] if (mark := _LIST_MARK.match(line)) else line
-
-
-def _read_lines(texts: dict[int, str]) -> list[Line]:
-    """A time that opens a line is words, as in "10:30 suits me", unless that is the custom."""
-    lines = [read_line(number, _unlisted(_cleaned(_unlisted(t)))) for number, t in texts.items()]
-    led = [line for line in lines if line.lead and line.text]
-    if len(led) > 1 and (
-        2 * len(led) >= len(lines) or 2 * sum(bool(n.name) for n in led) > len(led)
-    ):
-        return lines
-    return [
-        read_line(line.number, texts[line.number], with_lead=False)
-        if line.lead and line.text and not line.name and texts[line.number][0].isdecimal()
-        else line
+    lines = with_speakers([line for line in lines if line.number not in left_out], source)
+    if not any(line.name for line in lines):
+        lines = _with_lone_names(lines, source)
+    is_named = any(line.name for line in lines)
+    left_out |= _title(lines, is_named=is_named)
+    # Headings, and a chat program's own messages, which have a time of day and no sender.
+    left_out |= {
+        line.number
         for line in lines
-    ]
+        if line.text and not line.name
+        if re.match("#+ ", written[line.number]) or (is_named and line.has_time_of_day)
+    }
+    note_lines("left out as a title or notice", [(n, texts[n]) for n in sorted(left_out)], source)
+    return _timed(_turns([line for line in lines if line.number not in left_out], source), source)
+
+
+def _form(lines: Sequence[Line]) -> set[int]:
+    """A first paragraph of fields, in which "Interviewer: Ana Ruiz" is no turn."""
+    ends = (n for n, (a, b) in enumerate(pairwise(lines), start=1) if b.number > a.number + 1)
+    first = lines[: next(ends, 0)]
+    fields = [line for line in first if line.name]
+    is_form = fields and is_field(fields[0].name)
+    return {n.number for n in fields if is_form and (is_field(n.name) or is_name(n.words))}
 
 
 def _with_lone_names(lines: Sequence[Line], source: str) -> list[Line]:
@@ -112,7 +77,7 @@ def _with_lone_names(lines: Sequence[Line], source: str) -> list[Line]:
     likely = {
         line.number
         for line in spoken[:-1]
-        if len(line.text.split()) <= 4 and is_name(line.text) and not is_label(line.text)
+        if len(line.text.split()) <= 4 and is_name(line.text) and not is_field(line.text)
         if not ends_sentence(line.text) and not is_sound(line.text)
     }
     uses = Counter(line.text for line in spoken if line.number in likely)
@@ -152,59 +117,48 @@ def _around(recurring: Sequence[Line], spoken: Sequence[Line], likely: set[int])
     return chosen
 
 
-def _not_talk(lines: Sequence[Line], headings: set[int]) -> list[Line]:
-    """The title above the first header, headings, and a chat program's own messages."""
-    if not any(line.name for line in lines):
-        is_timed = sum(bool(line.lead) for line in lines) > 1
-        title = list(takewhile(lambda line: not line.lead, lines)) if is_timed else []
-        title = [line for line in title if not ends_sentence(line.text)]
-        return title + [line for line in lines if line.number in headings and line.text]
+def _title(lines: Sequence[Line], *, is_named: bool) -> set[int]:
+    """The lines above the first header, but for sentences that lead straight into it."""
 
-    def is_first_turn(line: Line) -> bool:
-        is_field = (name := read_line(0, line.text).name) and is_label(name)
-        return not line.text or (
-            ends_sentence(line.text) and not (is_field or _OF_A_TITLE.search(line.text))
-        )
+    def is_header(line: Line) -> bool:
+        is_date = line.has_time_of_day or not line.text
+        return bool(line.name or (line.lead and not (is_named and is_date)))
 
-    above = list(takewhile(lambda line: not line.name, lines))
-    talk = {line.number for line in takewhile(is_first_turn, reversed(above))}
-    return [line for line in above if line.number not in talk and not _is_placed(line)] + [
-        line
-        for line in lines
-        if line.text and not line.name
-        if line.number in headings or (line.lead and line.lead.is_time_of_day)
-    ]
+    above = list(takewhile(lambda line: not is_header(line), lines))
+    if not is_named and sum(bool(line.lead) for line in lines) < 2:
+        return set()
+    while above and (not above[-1].text or _is_said(above[-1].text)):
+        above.pop()
+    return {line.number for line in above}
 
 
-def _is_placed(line: Line) -> bool:
-    return bool(line.lead and line.lead.start is not None and line.text)
+def _is_said(text: str) -> bool:
+    return ends_sentence(text) and not (is_field(read_line(0, text).name) or _TITLE.search(text))
 
 
 def _turns(lines: Sequence[Line], source: str) -> list[_Turn]:
     """A header or a time begins a turn that other lines continue. With neither, each is one."""
     turns: list[_Turn] = []
-    sounds = []
-    has_marks = sum(not line.text for line in lines) * 4 >= len(lines)
+    sounds, carried = [], []
+    has_few_times = 4 * sum(bool(line.lead) for line in lines) < len(lines)
     for line in lines:
-        last = turns[-1] if turns else None
-        if last and not last.words and not (line.name and last.speaker):
-            # The parts of one header stand on several lines.
-            if not (line.stamp and last.stamp):
-                last.speaker, last.stamp = last.speaker or line.name, last.stamp or line.stamp
-            else:
-                turns.append(_Turn(line.number, line.name or last.speaker, line.stamp, []))
-        elif line.name or line.stamp or not last:
+        last = turns[-1] if turns else _Turn(0, None, None, [""])
+        is_repeat = (line.name and last.speaker) or (line.stamp and last.stamp)
+        if not (last.words or is_repeat):  # one header's parts stand on several lines
+            last.speaker, last.stamp = last.speaker or line.name, last.stamp or line.stamp
+        elif line.name or line.stamp or not (last.speaker or (last.stamp and not has_few_times)):
             turns.append(_Turn(line.number, line.name, line.stamp, []))
-        elif not (
-            last.speaker or (last.stamp and (has_marks or not ends_sentence(last.words[-1])))
-        ):
-            turns.append(_Turn(line.number, None, None, []))
         words = _TIME_IN_WORDS.sub("", line.words).strip()
         if is_sound(words):
             sounds.append((line.number, words))
         elif words:
             turns[-1].words.append(words)
+    for before, turn in pairwise(turns):
+        if before.speaker and turn.words and not turn.speaker:
+            turn.speaker = before.speaker
+            carried.append((turn.number, turn.words[0]))
     note_lines("left out as no words", sounds, source)
+    note_lines("given to the speaker named before", carried, source)
     return turns
 
 

@@ -36,7 +36,3 @@ class Stamp(NamedTuple):
         if _OF_DAY.search(text):
             return cls(None)
         return cls(*map(seconds, _TIME.findall(text)[:2]))
-
-    @property
-    def is_time_of_day(self) -> bool:
-        return self.start is None

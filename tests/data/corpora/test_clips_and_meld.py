@@ -3,7 +3,8 @@ from collections import Counter
 import pytest
 
 from unifast import InputError
-from unifast.data.corpora import read_corpus
+from unifast.data.corpora import corpora_in, note_left_out, read_corpus
+from unifast.data.notes import collecting_notes
 
 
 def touch(root, *names):
@@ -33,18 +34,47 @@ def test_cremad_prefers_wav_and_reads_the_misnamed_clip(tmp_path):
     assert (turn.label, turn.audio.path.suffix, turn.video.path.suffix) == ("sad", ".wav", ".flv")
 
 
-def test_meld_keeps_splits_apart_orders_turns_and_finds_clips(tmp_path):
+def write_meld(folder):
     for part in ("train", "dev", "test"):
-        (tmp_path / f"{part}_sent_emo.csv").write_text(
+        (folder / f"{part}_sent_emo.csv").write_text(
             "Sr No.,Utterance,Speaker,Emotion,Dialogue_ID,Utterance_ID\n"
             '1,"Later, then.",Ann,joy,0,10\n2,It\x92s first.,Bo,anger,0,2\n',
             encoding="utf-8",
         )
+
+
+def test_meld_keeps_splits_apart_orders_turns_and_finds_clips(tmp_path):
+    write_meld(tmp_path)
     touch(tmp_path, "dev_splits_complete/dia0_utt2.mp4", "dev_splits_complete/dia9_utt9.mp4")
     corpus = read_corpus(tmp_path)
     assert [talk.split for talk in corpus.conversations] == ["train", "validation", "test"]
     assert [turn.text for turn in corpus.utterances[:2]] == ["It’s first.", "Later, then."]
     assert [turn.id for turn in corpus.utterances if turn.video] == ["dev/dia0_utt2"]
+
+
+def test_meld_takes_the_recut_test_clips(tmp_path):
+    write_meld(tmp_path)
+    names = ["dia0_utt2.mp4", "final_videos_testdia0_utt2.mp4", "dia0_utt10.mp4"]
+    touch(tmp_path / "output_repeated_splits_test", *names)
+    with collecting_notes() as notes:
+        turns = read_corpus(tmp_path).conversations[-1].utterances
+    assert [turn.audio.path.name for turn in turns] == names[1:]
+    assert "1 re-cut clips" in notes[0]
+
+
+def test_a_clip_among_calls_hides_none_of_them(tmp_path):
+    touch(tmp_path, "call.wav", "call.vtt", "old/1001_DFA_ANG_XX.wav", ".git/a.wav")
+    assert corpora_in(tmp_path) == ([tmp_path], [tmp_path / "call.vtt", tmp_path / "call.wav"])
+    with collecting_notes() as notes:
+        note_left_out(tmp_path)
+    assert "left out 1 recordings" in notes[0]
+
+
+def test_a_folder_of_two_corpora_is_not_read_as_one(tmp_path):
+    touch(tmp_path, "a/1001_DFA_ANG_XX.wav", "b/Actor_07/03-01-05-01-01-01-07.wav", "b/x.wav")
+    assert corpora_in(tmp_path) == ([tmp_path / "a", tmp_path / "b"], [tmp_path / "b/x.wav"])
+    with pytest.raises(InputError, match=r"several corpora \(ravdess, cremad\)"):
+        read_corpus(tmp_path)
 
 
 def test_an_unknown_folder_is_refused(tmp_path):

@@ -63,6 +63,13 @@ def test_layouts(tmp_path, layout, meld, widths, protocol):
     assert "fine-tuned" in corpus.notes[0]
 
 
+def test_cosmics_ten_fields_are_not_taken_for_melds(tmp_path):
+    layout = "speakers labels text text text3 text3 sentences train test validation"
+    corpus = read_corpus(save(tmp_path / "f.pkl", fields() | {"validation": []}, layout))
+    assert (corpus.name, corpus.utterances[0].label) == ("iemocap", "excited")
+    assert {name: one.values[1, 0] for name, one in corpus.features.items()} == {"text": 4}
+
+
 def test_a_row_of_zeros_is_absent(tmp_path):
     corpus = read_corpus(save(tmp_path / "f.pkl", fields(), NINE))
     assert corpus.features["visual"].present.tolist() == [True, False, True, False]

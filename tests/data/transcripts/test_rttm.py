@@ -29,6 +29,15 @@ def test_the_recording_is_chosen_by_name_only_among_several(read):
     assert read(LINES, "talk").names == read(LINES.splitlines()[-1], "renamed").names == ("cy",)
 
 
+def test_a_recordings_name_matches_with_spaces_or_underscores(read):
+    for written in ("team call 2", "team_call_2"):
+        assert read(LINES.replace("talk", written), "team call 2").names == ("cy",)
+
+
+def test_an_unknown_speaker_is_no_speaker(read):
+    assert read(LINES.replace(" bo ", " <NA> ")).names == ("ann",)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
