@@ -71,6 +71,7 @@ def score(
 ) -> None:
     """Give each utterance of a recording or a transcript an emotion."""
     from unifast.app.inference.gathering import gather
+    from unifast.app.inference.inputs import is_transcript
     from unifast.app.inference.loading import model_folder
     from unifast.app.inference.options import Options
     from unifast.app.inference.outputs.saving import Outputs
@@ -83,10 +84,11 @@ def score(
     outputs = Outputs(out or [], overwrite, by_modality)
     outputs.check(gathered, [*inputs, *model_folder(model).glob("*")])
 
+    is_all_text = all(is_transcript(one.path) for one in gathered.each)
     scorer = Scorer.load(
         model,
         device,
-        speaker_model=speaker_model,
+        speaker_model=None if is_all_text else speaker_model,  # which takes a while to load
         encoders=paths_by_modality(encoder, "--encoder", "FOLDER"),
         whisper=whisper,
         language=language,

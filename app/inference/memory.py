@@ -99,7 +99,7 @@ def as_wave_file(samples: object, rate: object) -> Iterator[Path]:
     with TemporaryDirectory(prefix="unifast-") as folder:
         path = Path(folder, "samples.wav")
         with wave.open(str(path), "wb") as file:
-            file.setparams((frames.shape[1], 2, round(rate), 0, "NONE", ""))
+            file.setparams((frames.shape[1], 2, round(float(rate)), 0, "NONE", ""))
             for block in _as_16_bit(frames):
                 file.writeframes(block.tobytes())
         yield path

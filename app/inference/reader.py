@@ -55,11 +55,7 @@ class Reading:
         """One conversation in spoken order, each turn a dict with its `text`."""
         with collecting_notes() as notes:
             spoken = as_utterances(turns)
-        return cls.of(Path(name), spoken, notes)
-
-    @classmethod
-    def of(cls, path: Path, turns: Sequence[Utterance], notes: Sequence[str] = ()) -> Self:
-        return cls(path, _conversation(path, turns), notes)
+        return cls(Path(name), _conversation(Path(name), spoken), notes)
 
     @property
     def utterances(self) -> Sequence[Utterance]:

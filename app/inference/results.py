@@ -72,9 +72,6 @@ class ScoredUtterance:
         return {name: value for name, value in vars(self).items() if name not in {"audio", "video"}}
 
 
-ScoredTurn = ScoredUtterance
-
-
 @dataclass(frozen=True)
 class Scores:
     """`notes` say what was skipped, guessed or left out, and why.

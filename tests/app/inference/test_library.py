@@ -1,6 +1,7 @@
 """What `Scorer.score` takes and gives in Python."""
 
 import json
+import sys
 import wave
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ import pytest
 from unifast import InputError, Scorer, save_scores
 from unifast.app.inference.memory import as_wave_file
 from unifast.data.media.audio import SAMPLE_RATE
+from unifast.models.fusion.settings import FusionSettings
 
 TURNS = [{"speaker": "Ann", "text": "I love it!"}, {"speaker": "Bo", "text": "I hate it."}]
 
@@ -207,3 +209,26 @@ def test_noise_is_no_voice_and_a_lost_clip_is_named_without_its_folder(starter, 
         "No speech was heard in 1 of 3 utterances.",
         "Left out, as it cannot be read: lost.wav: No such file or directory",
     ]
+
+
+OWN_HEAD = """
+from unifast.models.fusion.late import LateHead
+
+class Mine(LateHead):
+    pass
+"""
+
+
+def test_a_model_imports_its_own_head_only_when_that_is_named(toy, quick, file, monkeypatch):
+    monkeypatch.syspath_prepend(file("own_late.py", OWN_HEAD).parent)
+    fusion = FusionSettings(name="own_late:Mine")
+    run = toy.train(quick.changed({"training.epochs": 1}).model_copy(update={"fusion": fusion}))
+    del sys.modules["own_late"]
+    for head in (None, "own_late:Other"):
+        with pytest.raises(InputError, match="own_late:Mine"):
+            Scorer.load(run, head=head)
+    assert "own_late" not in sys.modules
+    manifest, files = toy.write()
+    scores = Scorer.load(run, head="own_late:Mine").score(manifest, features=files, embeddings=True)
+    assert scores.features["audio"] == pytest.approx(toy.values["audio"], abs=1e-5)
+    assert len(scores.embeddings) == 200
