@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -52,12 +52,6 @@ Files = Annotated[Upload, File()]
 
 def create_app(scorer: Scorer, key: str | None = None, limits: Limits | None = None) -> FastAPI:
     service = Service(scorer, limits or Limits())
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with service.uploads:
-            yield
-
     app = FastAPIOffline(
         title="unifast",
         summary="Emotions in conversations, from words, voice and face.",
@@ -65,7 +59,6 @@ def create_app(scorer: Scorer, key: str | None = None, limits: Limits | None = N
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers={RequestValidationError: _name_the_field},
-        lifespan=lifespan,
     )
     app.add_middleware(Gate, key=key, limits=service.limits)
     # The gate checks the key. This only tells OpenAPI of it.

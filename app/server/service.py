@@ -1,7 +1,7 @@
 """Scoring what requests bring, within the limits, and keeping none of it."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from unifast.app.inference.results import Scores
 from unifast.app.inference.scorer import Scorer
 from unifast.app.server.jobs import Job, Lane
 from unifast.app.server.schemas import Dialogue, Limits, Upload
-from unifast.app.server.uploads import UploadFolder, as_file
+from unifast.app.server.uploads import UploadFolders, as_file
 from unifast.data.errors import InputError
 from unifast.data.media.container import OverlongMedia
 from unifast.data.notes import without_folders
@@ -26,17 +26,19 @@ class Service:
     """Text and recordings have a lane each, so a dialogue never waits for a long recording."""
 
     def __init__(self, scorer: Scorer, limits: Limits) -> None:
-        self.scorer, self.limits, self.uploads = scorer, limits, UploadFolder()
+        self.scorer, self.limits, self._folders = scorer, limits, UploadFolders()
         self._text, self._media = Lane(), Lane()
 
     async def score_dialogue(self, dialogue: Dialogue, job: Job) -> Scores:
+        self._check_count(dialogue.utterances)
         with _as_refusal():
-            reading = Reading.of_turns([turn.model_dump() for turn in dialogue.utterances])
+            turns = [turn.model_dump() for turn in dialogue.utterances]
+            reading = await asyncio.to_thread(Reading.of_turns, turns)
             return await self._score(reading, dialogue, job)
 
     async def score_upload(self, upload: Upload, job: Job) -> Scores:
         given = {"media": upload.media, "transcript": upload.transcript, "rttm": upload.rttm}
-        with self.uploads.for_request() as folder:
+        with self._folders.new() as folder:
             files = {
                 field: await asyncio.to_thread(as_file, file, Path(folder, field))
                 for field, file in given.items()
@@ -59,8 +61,7 @@ class Service:
 
     async def _score(self, reading: Reading, options: Options, job: Job) -> Scores:
         """Everything that can be refused is refused before the wait for a lane."""
-        if len(reading.utterances) > self.limits.utterances:
-            raise _past_limit("utterances", self.limits.utterances, "in a request")
+        self._check_count(reading.utterances)
         if reading.recording:
             spans = ((turn.start or 0, turn.end or 0) for turn in reading.utterances)
             heard = sum(max(end - start, 0) for start, end in spans)
@@ -69,6 +70,10 @@ class Service:
         self.scorer.check(reading, options)
         lane = self._media if reading.recording else self._text
         return await job.run(lane, lambda: self.scorer.score_reading(reading, options))
+
+    def _check_count(self, utterances: Sized) -> None:
+        if len(utterances) > self.limits.utterances:
+            raise _past_limit("utterances", self.limits.utterances, "in a request")
 
 
 @contextmanager

@@ -4,32 +4,34 @@ import re
 import shutil
 import subprocess
 import sys
+import weakref
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
-from typing import Self
+from tempfile import TemporaryDirectory, gettempdir
+from uuid import uuid4
 
 from fastapi import UploadFile
 
 _OPEN_FILES = Path("/proc/self/fd")
 _MOST_NAME_BYTES = 200
-_SWEEP = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+_SWEEP = """
+import glob, shutil, sys
+sys.stdin.read()
+for folder in glob.glob(glob.escape(sys.argv[1]) + "*"):
+    shutil.rmtree(folder, ignore_errors=True)
+"""
 
 
-class UploadFolder:
-    """A private folder. A small process removes it when its pipe from this one closes."""
+class UploadFolders:
+    """A small process removes those that are left when its pipe from this one closes."""
 
-    def __enter__(self) -> Self:
-        self._path = mkdtemp(prefix="unifast-")
-        command = [sys.executable, "-I", "-S", "-c", _SWEEP, self._path]
-        self._sweeper = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-        return self
+    def __init__(self) -> None:
+        self._start = Path(gettempdir(), f"unifast-{uuid4().hex}-")
+        command = [sys.executable, "-I", "-S", "-c", _SWEEP, str(self._start)]
+        sweeper = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        weakref.finalize(self, sweeper.communicate)
 
-    def __exit__(self, *_: object) -> None:
-        self._sweeper.communicate()
-
-    def for_request(self) -> TemporaryDirectory[str]:
-        Path(self._path).mkdir(0o700, exist_ok=True)  # a system may clear out idle folders
-        return TemporaryDirectory(dir=self._path)
+    def new(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(prefix=self._start.name, dir=self._start.parent)
 
 
 def as_file(upload: UploadFile, folder: Path) -> Path:

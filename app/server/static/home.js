@@ -2,7 +2,7 @@ import { Review, download, element } from "../review.js";
 import { KeyError, fetchLimits, score } from "./client.js";
 import { ChosenFiles } from "./files.js";
 import { Meter } from "./meter.js";
-import { forget, keep, recall } from "./shelf.js";
+import { forget, keep, recall, remember, remembered } from "./shelf.js";
 
 const find = (selector) => document.querySelector(selector);
 const chosen = new ChosenFiles(find("#chosen"), find("#files").dataset.transcripts.split(" "));
@@ -34,7 +34,7 @@ function showIntake(isShown) {
 async function unlock() {
   const key = find("#key").value.trim();
   const limits = await fetchLimits(key);
-  sessionStorage.setItem("key", key);
+  remember("key", key);
   find("#unlock").hidden = true;
   return { key, limits };
 }
@@ -126,7 +126,8 @@ function onSubmit(selector, action) {
 onSubmit("#unlock", unlock);
 onSubmit("#options", () => {});
 onSubmit("#with-files", () => {
-  if (chosen.files.has("media") || chosen.files.has("transcript")) return submit(new Map(chosen.files));
+  const files = new Map(chosen.files);
+  if (files.has("media") || files.has("transcript")) return submit(files);
   throw new Error("Choose a recording or a transcript.");
 });
 onSubmit("#with-text", () => {
@@ -144,7 +145,7 @@ find("#forget").onclick = async () => {
   chosen.set([]);
   show(null);
 };
-find("#dialogue").oninput = ({ target }) => sessionStorage.setItem("dialogue", target.value);
+find("#dialogue").oninput = ({ target }) => remember("dialogue", target.value);
 find("#files").onchange = ({ target }) => {
   trying(() => chosen.add(target.files));
   target.value = "";
@@ -161,8 +162,8 @@ document.ondragover = document.ondragleave = document.ondrop = (event) => {
 addEventListener("beforeunload", (event) => running && event.preventDefault());
 addEventListener("pagehide", () => running?.abort());
 
-find("#dialogue").value = sessionStorage.getItem("dialogue") ?? "";
-find("#key").value = sessionStorage.getItem("key") ?? "";
+find("#dialogue").value = remembered("dialogue", "");
+find("#key").value = remembered("key", "");
 const kept = await recall();
 if (kept) {
   if (new Map(kept.files).has("media")) chosen.set(kept.files);

@@ -1,7 +1,21 @@
-/** This tab's result, kept in the browser through a reload. If that fails, only that is lost. */
+/** What this tab keeps through a reload. A browser may refuse, and then only that is lost. */
 
 const DAY = 24 * 3600 * 1000; // after which the result of a tab that was closed is dropped
 const MOST_BYTES = 500e6; // of a file to keep with it, as the browser makes a copy
+
+export function remember(name, value) {
+  try {
+    sessionStorage.setItem(name, JSON.stringify(value));
+  } catch {}
+}
+
+export function remembered(name, otherwise) {
+  try {
+    return JSON.parse(sessionStorage.getItem(name)) ?? otherwise;
+  } catch {
+    return otherwise;
+  }
+}
 
 async function withStore(use) {
   const settled = (request, event) =>
@@ -22,28 +36,23 @@ async function withStore(use) {
   }
 }
 
-/** A key is its time and a random number, so that old ones are a range. */
-function currentKey() {
-  return JSON.parse(sessionStorage.getItem("result"));
-}
-
 export async function keep(result) {
-  const key = [Date.now(), Math.random()];
+  const key = [Date.now(), Math.random()]; // so that old ones are a range
   const put = (files) => withStore((store) => store.put({ ...result, files }, key));
   const small = result.files.filter(([, file]) => file.size <= MOST_BYTES);
   const isKept = (await put(small)) ?? (await put([]));
   await forget();
-  if (isKept) sessionStorage.setItem("result", JSON.stringify(key));
+  if (isKept) remember("result", key);
 }
 
 export function recall() {
   return withStore((store) => {
-    const request = store.get(currentKey() ?? 0);
+    const request = store.get(remembered("result", 0));
     store.delete(IDBKeyRange.upperBound([Date.now() - DAY]));
     return request;
   });
 }
 
 export function forget() {
-  return withStore((store) => store.delete(currentKey() ?? 0));
+  return withStore((store) => store.delete(remembered("result", 0)));
 }

@@ -249,7 +249,7 @@ def test_an_upload_is_gone_with_its_answer(serve, slow, tmp_path, monkeypatch, h
         slow.release.set()
         assert until(lines_of(answer), status="done")
     assert held == [has_links and sys.platform == "linux"] * 2
-    assert not list(tmp_path.glob("*/*"))
+    assert not list(tmp_path.iterdir())
 
 
 @contextmanager

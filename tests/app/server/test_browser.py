@@ -197,6 +197,8 @@ def save(browser, tmp_path):
     def save(scores):
         (page := tmp_path / "page.html").write_text(as_html(scores, tmp_path), encoding="utf-8")
         browser.driver.get(page.as_uri())
+        # With no sound device, Firefox plays only what is muted.
+        browser.run("document.querySelectorAll('video').forEach(one => one.muted = true)")
 
     return save
 

@@ -1,5 +1,7 @@
 import { element } from "./dom.js";
 
+const KEYS = 9; // labels that have a digit
+
 /** The current turn in the panel: its speaker's name to change, and an emotion to choose. */
 export class Editor {
   #root;
@@ -19,7 +21,7 @@ export class Editor {
         { className: classes.get(label), onclick: () => this.onmark(label) },
         element("bdi", { className: "emotion" }, label),
         element("small"),
-        number < 9 ? element("kbd", { ariaHidden: "true" }, number + 1) : "",
+        number < KEYS ? element("kbd", { ariaHidden: "true" }, number + 1) : "",
       ),
     );
     root.querySelector(".choices").append(...this.#buttons);
@@ -34,6 +36,7 @@ export class Editor {
   }
 
   show(turn, name) {
+    if (turn !== this.#turn) this.#scrollToLikeliest(turn);
     this.#turn = turn;
     this.#name.value = name ?? "";
     this.#root.querySelector(".when").textContent = turn.when;
@@ -44,5 +47,12 @@ export class Editor {
       button.style.setProperty("--strength", percent);
       button.querySelector("small").textContent = turn.confidence ? percent : "";
     });
+  }
+
+  /** A model may have more labels than the panel has room for. */
+  #scrollToLikeliest({ percents }) {
+    if (this.#labels.length <= KEYS) return;
+    const { offsetTop, parentNode } = this.#buttons[percents.indexOf(Math.max(...percents))];
+    parentNode.scrollTop = offsetTop - parentNode.clientHeight / 2;
   }
 }

@@ -23,10 +23,10 @@ export class Player {
     this.#chooser = root.querySelector(".choose");
     this.#recordings = recordings;
     this.#sources = sources.length ? sources : [CHOSEN_LATER];
-    this.#turns = turns.filter((turn) => turn.clip);
+    this.#turns = turns.filter(({ clip }) => clip).sort((a, b) => a.clip.start - b.clip.start);
 
     this.#chooser.onchange = ({ target }) => this.#choose(target.files[0]);
-    this.#media.onerror = () => this.#tryNextPlace();
+    this.#media.onerror = () => this.#fail();
     this.#media.onloadedmetadata = () => this.#show();
     this.#media.ontimeupdate = () => this.#follow();
     this.#media.onplay = () => {
@@ -44,7 +44,7 @@ export class Player {
   /** With `alone`, it stops at the turn's end. */
   seek(turn, { play = this.isPlaying, alone = false } = {}) {
     if (!turn.clip) return;
-    if (turn.clip.source !== this.#source) this.#open(turn.clip.source);
+    if (turn.clip.source !== this.#source || this.#hasBrokenOff) this.#open(turn.clip.source);
     if (!this.#places.length) return;
     this.#turn = turn;
     this.#stopsAtEnd = alone;
@@ -77,7 +77,14 @@ export class Player {
     this.#open(this.#source);
   }
 
-  #tryNextPlace() {
+  get #hasBrokenOff() {
+    return Boolean(this.#media.error && this.#media.readyState);
+  }
+
+  #fail() {
+    if (this.#hasBrokenOff) {
+      return this.#say("Playback stopped: the recording is damaged here, or sound is unavailable.");
+    }
     this.#places.shift();
     this.#load();
   }
@@ -116,7 +123,7 @@ export class Player {
     const heard = this.#turns.findLast(
       ({ clip }) => clip.source === this.#source && clip.start <= time,
     );
-    if (heard && heard !== this.#turn && this.onturn(heard)) this.#turn = heard;
+    if (heard && heard.clip.start !== start && this.onturn(heard)) this.#turn = heard;
   }
 
   #checkSound() {

@@ -57,7 +57,10 @@ export class Review {
     this.#open?.close();
     this.#open = article && this.#conversationOf(article);
     if (target?.matches("li")) this.#open.visit(target, { play: false });
-    else target?.scrollIntoView();
+    else if (target) {
+      target.querySelector("h1")?.focus(); // the link that had the focus is hidden now
+      target.scrollIntoView();
+    }
   }
 
   #conversationOf(article) {

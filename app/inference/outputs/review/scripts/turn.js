@@ -20,7 +20,7 @@ export class Turn {
   }
 
   get colour() {
-    return this.#palette.classes.get(this.emotion);
+    return this.#palette.classes.get(this.emotion) ?? "none"; // a mark from another model
   }
 
   get isEmotional() {
