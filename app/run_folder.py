@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from unifast.app.origin import Origin
+from unifast.app.reports import page
 from unifast.data.cache import digest
 from unifast.data.conversation import MODALITIES
 from unifast.data.errors import InputError
@@ -18,10 +19,9 @@ METRICS = "metrics.json"
 PREDICTIONS = "predictions.csv"
 HISTORY = "history.csv"
 SETTINGS = "settings.yaml"
-REPORT = "report.html"
 ORIGIN = "data.json"
 LOGS = "logs"
-_FILES = (CARD, WEIGHTS, METRICS, PREDICTIONS, HISTORY, SETTINGS, REPORT, "report.json", ORIGIN)
+_FILES = (CARD, WEIGHTS, METRICS, PREDICTIONS, HISTORY, SETTINGS, ORIGIN, page.PAGE, page.DATA)
 _UNFINISHED = ".unfinished"
 _PUBLISHING = f"{_UNFINISHED}/publishing"
 

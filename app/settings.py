@@ -15,7 +15,12 @@ from unifast.data.settings import DataSettings, Section, Seed, SimulationSetting
 from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.heads import completed_if_shipped, switched
 from unifast.models.fusion.settings import FusionSettings
-from unifast.models.settings import ObjectiveSettings, TrainingSettings, TuningSettings
+from unifast.models.settings import (
+    AdaptingSettings,
+    ObjectiveSettings,
+    TrainingSettings,
+    TuningSettings,
+)
 
 CONFIGS = Path(configs.__file__).parent
 _CONFIG_OF_CORPUS = {"iemocap": "iemocap", "meld": "meld", "ravdess": "clips", "cremad": "clips"}
@@ -30,6 +35,7 @@ class Settings(Section):
     fusion: FusionSettings = Field(FusionSettings(), validate_default=True)
     objective: ObjectiveSettings = ObjectiveSettings()
     training: TrainingSettings = TrainingSettings()
+    adapting: AdaptingSettings = AdaptingSettings()
 
     @field_validator("fusion")
     @classmethod

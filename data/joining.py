@@ -11,7 +11,7 @@ import numpy as np
 
 from unifast.data.array_files import read_array_file
 from unifast.data.conversation import SPLIT_NAMES, Conversation, Corpus, Features, Modality, Split
-from unifast.data.corpora import read_corpus
+from unifast.data.corpora import note_left_out, read_corpus
 from unifast.data.errors import InputError, some
 from unifast.data.feature_files import with_feature_files
 from unifast.data.settings import DataSettings
@@ -41,6 +41,8 @@ def named_corpora(
         name: _from_split_files(files, settings) if files[1:] else read_corpus(files[0], settings)
         for name, files in zip(_names(groups), groups, strict=True)
     }
+    for path in paths:
+        note_left_out(path)
     for key, file in feature_files.items():
         owner, _, modality = key.rpartition(":")
         if owner and owner not in corpora:
@@ -146,6 +148,7 @@ def _concatenated(name: str, parts: Sequence[Corpus], talks: Sequence[Conversati
         tuple(talks),
         features={modality: _stacked(modality, parts) for modality in modalities},
         notes=tuple(dict.fromkeys(text for part in parts for text in part.notes)),
+        why_unlabelled=parts[0].why_unlabelled,
     )
 
 

@@ -35,7 +35,7 @@ def relabelled(
     renamed: dict[str | None, str | None] = {}
     for old in {*corpus.labels, *(turn.label for turn in corpus.utterances if turn.label)}:
         new = label_map.get(old, old)
-        new = new and _spelt(new, classes)
+        new = new and spelt(new, classes)
         if new != old:
             renamed[old] = new
     if not renamed:
@@ -80,11 +80,11 @@ def labelled(
     if len(labels) < 2:
         raise InputError(
             f"{corpus.path}: training needs at least two different labels, "
-            f"and found {some(labels) or 'none'}"
+            f"and found {some(labels) or 'none'}. {corpus.why_unlabelled}".strip(" .")
         )
     for name, corpus in agreed.items():
         corpus = agreed[name] = relabelled(corpus, {}, labels)
-        classes[name] = tuple(_spelt(label, labels) for label in classes[name])
+        classes[name] = tuple(spelt(label, labels) for label in classes[name])
         if not (given or corpus.conversations[0].split):
             agreed[name] = without_untaught(corpus, labels)
     return agreed, tuple(labels), classes if len(corpora) > 1 else {}
@@ -145,6 +145,7 @@ def refuse_non_classes(corpus: Corpus, labels: Collection[str]) -> None:
             )
 
 
-def _spelt(label: str, classes: Collection[str]) -> str:
+def spelt(label: str, classes: Collection[str]) -> str:
+    """`label`, or its synonym in `classes`."""
     synonyms = next((names for names in _SYNONYMS if label in names), ())
     return next((name for name in (label, *synonyms) if name in classes), label)

@@ -74,7 +74,7 @@ class DataSettings(Section):
 
 
 class SimulationSettings(Section):
-    hidden_labels: RateBelowOne = 0.0
+    hidden_labels: Rate = 0.0
     corrupted_labels: Rate = 0.0
     labelled_modality: Modality | None = None  # the only one that is ever seen with a label
     missing_rate: Rate = 0.0

@@ -42,6 +42,20 @@ def joint_folds(corpora: Sequence[Corpus], settings: DataSettings) -> list[Fold]
     return folds
 
 
+def even_parts(conversation: Ints, speaker: Ints, count: int) -> list[Ints]:
+    """Positions in up to `count` parts for cross-validation, however few the rows.
+
+    Speakers stay whole if each row stands alone, and otherwise conversations. With too few of
+    those, the parts are stretches of rows.
+    """
+    stands_alone = len(np.unique(conversation)) == len(conversation)
+    for groups in ([speaker] if stands_alone else []) + [conversation]:
+        _, number, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        if len(sizes) >= count and sizes.max() <= len(groups) / 2:
+            return [np.flatnonzero(number % count == part) for part in range(count)]
+    return [part for part in np.array_split(np.arange(len(speaker)), count) if len(part)]
+
+
 def undivided(corpus: Corpus, split: Split) -> Fold:
     return {name: np.arange(len(corpus.utterances) * (name == split)) for name in SPLITS}
 

@@ -25,6 +25,11 @@ class TuningSettings(Section):
     learning_rate: Annotated[float, Field(gt=0)] = 0.00005
 
 
+class AdaptingSettings(Section):
+    # The prior deviation of the correction, in logits. By default, cross-validation chooses it.
+    strength: Annotated[float, Field(gt=0)] | None = None
+
+
 class TrainingSettings(Section):
     heads: Annotated[int, Field(ge=1, le=100)] = 1  # trained apart, and averaged
     refit: bool = False

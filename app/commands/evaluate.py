@@ -53,7 +53,5 @@ def evaluate(
         head=head,
     )
     print(summary("+".join(metrics["modalities"]), metrics))
-    for name, scores in (metrics.get("by_corpus") or {}).items():
-        print(summary(f"  {name}", scores))
     if out:
         write_whole(out, json_text(metrics))

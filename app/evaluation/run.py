@@ -67,7 +67,8 @@ def evaluate(
         tested = corpus.only(rows)
         label = label_numbers(tested, card.labels)
         if not any(turn.label for turn in tested.utterances):
-            raise InputError(f"{corpus.path}: none of the utterances to evaluate on has a label")
+            fault = f"{corpus.path}: none of the utterances to evaluate on has a label"
+            raise InputError(f"{fault}. {corpus.why_unlabelled}".strip(" ."))
         classes = origin.classes if origin and is_own else _fixed_classes(corpora, card)
         turns, lacking = scorer.turns_of(tested, used, FeatureCache())
 
@@ -77,7 +78,7 @@ def evaluate(
     scored = []
     for fold, fold_rows in parts.items():
         part = turns[np.searchsorted(rows, fold_rows)]
-        scored.append((fold_rows, part, part.within_corpus(scorer.model.probabilities(part, fold))))
+        scored.append((fold_rows, part, scorer.model.probabilities(part, fold)))
     metrics = measure(Predictions.pooled(scored), card.labels, corpus) or {}
     notes = [*corpus.notes, *notes, *lacking]
     for text in (f"Ran on {scorer.runtime.description}.", *notes):

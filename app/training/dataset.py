@@ -17,6 +17,7 @@ from unifast.data.errors import InputError, some
 from unifast.data.joining import FeatureFiles, Paths, joined, named_corpora
 from unifast.data.labels import Classes, labelled, relabelled, with_classes
 from unifast.data.notes import collecting_notes
+from unifast.data.settings import DataSettings
 from unifast.data.splits import Fold, joint_folds
 from unifast.data.turns import Turns, label_numbers
 from unifast.models.encoders import build_encoder
@@ -53,10 +54,7 @@ class Dataset:
 def prepare(data: Paths, settings: Settings, feature_files: FeatureFiles) -> Dataset:
     """Whatever can be refused without encoding is refused first."""
     with collecting_notes() as notes:
-        corpora = named_corpora(data, settings.data, feature_files)
-        corpora = {
-            name: relabelled(corpus, settings.data.label_map) for name, corpus in corpora.items()
-        }
+        corpora = mapped_corpora(data, settings.data, feature_files)
         folds = joint_folds(list(corpora.values()), settings.data)
         corpora, labels, classes = labelled(corpora, folds, settings.data.labels)
         corpus = joined(corpora)
@@ -93,6 +91,13 @@ def prepare(data: Paths, settings: Settings, feature_files: FeatureFiles) -> Dat
     )
 
 
+def mapped_corpora(
+    data: Paths, settings: DataSettings, feature_files: FeatureFiles
+) -> dict[str, Corpus]:
+    corpora = named_corpora(data, settings, feature_files)
+    return {name: relabelled(corpus, settings.label_map) for name, corpus in corpora.items()}
+
+
 def raw_modalities(corpora: Mapping[str, Corpus], wanted: Iterable[Modality]) -> list[Modality]:
     """Those that an encoder has to read. No modality is raw in one corpus and ready in another."""
     found = []
@@ -117,6 +122,8 @@ def raw_modalities(corpora: Mapping[str, Corpus], wanted: Iterable[Modality]) ->
 def _check_modalities(
     corpus: Corpus, folds: list[Fold], raw: list[Modality], settings: Settings
 ) -> None:
+    if settings.simulate.hidden_labels == 1:
+        raise InputError("simulate.hidden_labels: only adapting a model can do with no labels")
     for name, layers in settings.tuning.layers.items():
         if layers and name not in raw:
             raise InputError(f"tuning.layers.{name}: no encoder reads {name} in this run")

@@ -73,7 +73,7 @@ class Trial:
             if len(rows := fold[split]):
                 seen = self.seen(index, split, condition)
                 ensemble = model.final if split == "test" else model.validated
-                parts.append((rows, seen, seen.within_corpus(predict(ensemble.logits, seen))))
+                parts.append((rows, seen, predict(ensemble.logits, seen)))
         return Predictions.pooled(parts) if parts else None
 
     def measure(self, split: Split, condition: Condition) -> Metrics | None:

@@ -19,54 +19,59 @@ _LONGEST = 2.0  # times a usual row, so that talk unlike any seen gets no larger
 
 
 class Evidence(NamedTuple):
-    """What the correction reads. None of it changes while the correction is fitted."""
+    """What the correction reads, in V views of N rows. A view sees only some of the modalities."""
 
-    source: Tensor  # (N, S): the source's probabilities of its own classes
-    features: Sequence[Tensor]  # each (N, K), of about unit length, and 0 where absent
+    source: Tensor  # (V, N, S): the source's probabilities of its own classes
+    seen: Tensor  # (V, N, M), of 0 and 1
+    features: Sequence[Tensor]  # each (N, K), of about unit length
+
+    def rows(self, rows: Tensor) -> "Evidence":
+        return Evidence(self.source[:, rows], self.seen[:, rows], [z[rows] for z in self.features])
 
 
 class Correction(nn.Module):
-    """logits = trust · log(p T + floor) + p V + b + Σ_m z_m W_m, for the source's probabilities p.
+    """logits = trust · log(p T + floor) + p V + mean of b_m + sum of z_m W_m.
 
-    `translation` T sends each of the source's classes to its new name. With every parameter at 0,
-    the result is the source's.
+    p is the source's probabilities, T sends each of its classes to its new name, and z_m is a
+    modality's features. Where the source reads none of a row's modalities, `prior` takes the place
+    of the first three terms. With every parameter at 0, the answer is the source's.
     """
 
     translation: Tensor
     floor: Tensor
+    inherited: Tensor  # (M,), of 0 and 1: which modalities the source reads
 
-    def __init__(self, widths: Collection[int], source_classes: int, classes: int) -> None:
+    def __init__(self, widths: Collection[int], inherited: Sequence[bool], shape: tuple[int, int]):
+        """`shape` is the number of the source's classes, and of the new ones."""
         super().__init__()
-        self.register_buffer("translation", torch.zeros(source_classes, classes))
+        classes = shape[1]
+        self.register_buffer("translation", torch.zeros(shape))
         self.register_buffer("floor", torch.ones(classes))
+        self.register_buffer("inherited", torch.tensor(inherited).float(), persistent=False)
         self.log_trust = nn.Parameter(torch.zeros(()))
-        self.bias = nn.Parameter(torch.zeros(classes))
-        self.from_source = nn.Parameter(torch.zeros(source_classes, classes))
+        self.from_source = nn.Parameter(torch.zeros(shape))
+        self.offsets = nn.Parameter(torch.zeros(len(widths), classes))
+        self.prior = nn.Parameter(torch.zeros(classes))
         self.weights = nn.ParameterList(torch.zeros(width, classes) for width in widths)
 
     def forward(self, evidence: Evidence) -> Tensor:
-        return self.of_source(evidence.source) + self.of_features(evidence.features).sum(0)
+        """`(V, N, C)` logits."""
+        source, seen, features = evidence
+        read = seen * self.inherited
+        count = read.sum(2, keepdim=True)
+        logits = self.log_trust.exp() * self.translated(source) + source @ self.from_source
+        logits = (logits + read @ self.offsets / count.clamp(min=1)).where(count > 0, self.prior)
+        for index, (z, weight) in enumerate(zip(features, self.weights, strict=True)):
+            logits = logits + seen[..., index, None] * (z @ weight)
+        return logits
 
     def translated(self, source: Tensor) -> Tensor:
         """The source's log probabilities of the new classes."""
         return (source @ self.translation + self.floor).log().log_softmax(-1)
 
-    def of_source(self, source: Tensor) -> Tensor:
-        trusted = self.log_trust.exp() * self.translated(source)
-        return trusted + source @ self.from_source + self.bias
-
-    def of_features(self, features: Sequence[Tensor]) -> Tensor:
-        """`(M, N, C)`."""
-        return torch.stack([z @ w for z, w in zip(features, self.weights, strict=True)])
-
 
 class AdaptedHead(FusionHead):
-    """It reads only the source's probabilities, so the source may be any head, or an adapted one.
-
-    The source gets the `inherited` modalities. Where a row has none, `prior` stands in for it.
-    """
-
-    prior: Tensor
+    """It reads only the source's probabilities, so any head may be the source, even one of these."""
 
     def __init__(
         self,
@@ -81,13 +86,19 @@ class AdaptedHead(FusionHead):
         self.scalers = nn.ModuleList(UnitScaler(width) for width in widths.values())
         self.source = nn.ModuleList(source).eval().requires_grad_(False)
         self.source_widths, self.inherited = source_widths, inherited
-        self.correction = Correction(widths.values(), source_classes, classes)
-        self.register_buffer("prior", torch.full((source_classes,), 1 / source_classes))
+        is_read = [name in inherited for name in widths]
+        self.correction = Correction(widths.values(), is_read, (source_classes, classes))
 
     def forward(self, batch: Batch) -> Fused:
-        features = self.standardised(batch)
-        logits = self.correction(Evidence(self.ask_source(batch), features))
+        logits = self.correction(self.evidence(batch, [batch.present]))[0]
         return Fused(logits, logits)
+
+    def evidence(self, batch: Batch, views: Sequence[Tensor]) -> Evidence:
+        """Each view is a presence mask."""
+        source = [self.ask_source(batch._replace(present=view)) for view in views]
+        return Evidence(
+            torch.stack(source), torch.stack([*views]).float(), self.standardised(batch)
+        )
 
     def ask_source(self, batch: Batch) -> Tensor:
         """The mean of its folds' probabilities."""
@@ -99,13 +110,12 @@ class AdaptedHead(FusionHead):
                 features[name] = batch.features[name]
                 present.append(batch.present[:, self.modalities.index(name)])
             else:
-                features[name] = self.prior.new_zeros(nothing.shape[0], width)
+                features[name] = self.correction.floor.new_zeros(nothing.shape[0], width)
                 present.append(nothing)
         own = Batch(
             features, torch.stack(present, 1), batch.conversation, batch.speaker, batch.label
         )
-        mean = torch.stack([fold(own).softmax(1) for fold in self.source]).mean(0)
-        return mean.where(own.present.any(1, keepdim=True), self.prior)
+        return torch.stack([fold(own).softmax(1) for fold in self.source]).mean(0)
 
 
 class UnitScaler(Scaler):

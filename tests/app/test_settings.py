@@ -29,7 +29,7 @@ def test_overrides_are_yaml():
     ("override", "message"),
     [
         ("objective.wieght=1", "unknown setting 'objective.wieght'; did you mean 'objective.weig"),
-        ("simulate.hidden_labels=80", "simulate.hidden_labels: .*less than 1, not 80"),
+        ("simulate.hidden_labels=80", "simulate.hidden_labels: .*less than or equal to 1, not 80"),
         ("data.modalities=text", r"data.modalities: .*a list, as \[a, b\]"),
         ("seed", "expected KEY=VALUE"),
         ("seed=[", "not valid YAML"),
