@@ -26,7 +26,8 @@ from unifast.models.objectives import objective
 from unifast.models.settings import AdaptingSettings, ObjectiveSettings
 
 # Prior deviations, in logits. `strength` is that of the features' weights.
-_STRENGTHS, _USUAL_STRENGTH, _UNLABELLED_STRENGTH = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0), 2.0, 5.0
+_STRENGTHS = (1.4, 2.0, 2.8, 4.0, 8.0, 16.0)
+_USUAL_STRENGTH, _UNLABELLED_STRENGTH = 2.0, 3.0
 _DEVIATIONS = {"log_trust": 0.15, "from_source": 0.5, "offsets": 0.3, "prior": 1.0}
 _NEW_CLASS_DEVIATION = 2.0  # of `from_source`, where the source's answer is all there is to go on
 _FEWEST_TO_CHOOSE = 20  # labels, to choose the strength by cross-validation
@@ -34,7 +35,7 @@ _MOST_UNLABELLED = 3000  # rows; more add time and little else
 _NEW_CLASS_SHARE, _LEAST_SHARE = 0.05, 1e-6  # what a class starts with, if labels teach it or not
 
 _LEAST_AGREEMENT = 0.1  # the R² below which unlabelled rows teach nothing
-_DISTILLATION = 0.1  # the weight of an answer that is kept, or passed to a new modality
+_DISTILLATION = 0.03  # the weight of an answer that is kept, or passed to a new modality
 _MOSTLY = 0.75  # the share above which the commonest emotion is not let fall
 _CORRECTIONS_BELOW = 0.25  # the source's accuracy on labels that were given where it was wrong
 _UNMARKED_PER_CORRECTION = 5

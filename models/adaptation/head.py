@@ -71,7 +71,7 @@ class Correction(nn.Module):
 
 
 class AdaptedHead(FusionHead):
-    """It reads only the source's probabilities, so any head may be the source, even one of these."""
+    """It reads only the source's probabilities, so the source may have any head."""
 
     def __init__(
         self,
