@@ -5,7 +5,6 @@ fusion:
   window: 0
   unimodal_weight: 0.5
 training:
-  heads: 3
   refit: true
   epochs: 80
   patience: 10

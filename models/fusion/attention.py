@@ -11,6 +11,7 @@ from unifast.data.turns import UNKNOWN
 
 ATTENTION_HEADS = 8
 _UNSEEN = -1e9
+_DECAY, _OTHER_SPEAKERS = 0.8, 0.1  # of `decayed_sum`: a turn further away, and another's turn
 
 Width = Annotated[int, Field(ge=ATTENTION_HEADS, le=4096, multiple_of=ATTENTION_HEADS)]
 
@@ -37,6 +38,14 @@ class Neighbours(NamedTuple):
         others = near & (unknown | (who != other))
         kinds = torch.stack([own, others, own, near], dim=1)
         return cls(offset, kinds.repeat(1, ATTENTION_HEADS // 4, 1, 1))
+
+    def decayed_sum(self, rows: Tensor) -> Tensor:
+        """Each of the `(N, K)` rows' neighbours, weighted by nearness and by who spoke them."""
+        distance = self.offset.abs()
+        whose = torch.where(self.visible[:, 0], 1.0, _OTHER_SPEAKERS * self.visible[:, 1])
+        weights = whose * _DECAY**distance * (distance > 0)
+        sums = weights @ _around(_blocks(rows, self.offset.shape[0], 0), 1)
+        return sums.flatten(0, 1)[: rows.shape[0]]
 
 
 class TurnAttention(nn.Module):

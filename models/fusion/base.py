@@ -43,7 +43,7 @@ class FusionHead(nn.Module, ABC):
 
     def __init__(self, widths: Mapping[Modality, int], classes: int, settings: Any):
         super().__init__()
-        self.settings = settings
+        self.widths, self.classes, self.settings = dict(widths), classes, settings
         self.modalities = tuple(widths)
         self.scalers = nn.ModuleList(Scaler(width) for width in widths.values())
 
@@ -58,6 +58,7 @@ class FusionHead(nn.Module, ABC):
         """Fit whatever needs held-out turns, once training has ended."""
 
     def standardised(self, batch: Batch) -> list[Tensor]:
+        """Each modality's `(N, K)` features by the training's statistics, and 0 where absent."""
         return [
             scaler(batch.features[name], batch.present[:, index])
             for index, (name, scaler) in enumerate(zip(self.modalities, self.scalers, strict=True))

@@ -13,6 +13,7 @@ from unifast.data.settings import RateBelowOne, Section
 from unifast.data.turns import UNKNOWN
 from unifast.models.fusion.attention import Neighbours, TurnAttention, Width
 from unifast.models.fusion.base import Fused, FusionHead, cross_entropy, prediction_views
+from unifast.models.fusion.settings import EnsembleSettings
 
 _SPEAKER_DROPOUT = 0.1  # of training conversations, so that unknown speakers are nothing new
 _REDUNDANT_WIDTH = 256  # narrower features have no columns to spare, and get less dropout
@@ -25,7 +26,7 @@ class LayerSettings(Section):
     input_dropout: RateBelowOne = 0.6
 
 
-class ContextSettings(LayerSettings):
+class ContextSettings(LayerSettings, EnsembleSettings):
     modality_dropout: RateBelowOne = 0.2
     unimodal_weight: Annotated[float, Field(ge=0)] = 1.0
 

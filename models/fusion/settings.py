@@ -4,9 +4,10 @@ from typing import Any
 
 from pydantic import ConfigDict, model_validator
 
-from unifast.data.settings import Section
+from unifast.data.settings import Rate, Section
 
-# Format 1 stored these keys for every head, whether or not the head read them.
+# Format 1 stored these keys for every head, whether or not the head read them. It had no
+# discriminant.
 _FORMAT_1 = {
     *("name", "width", "window", "dropout"),
     *("input_dropout", "modality_dropout", "unimodal_weight"),
@@ -15,6 +16,13 @@ _UNREAD_IN_FORMAT_1 = {
     "late": {"modality_dropout", "unimodal_weight"},
     "multiemo": {"window", "input_dropout", "modality_dropout", "unimodal_weight"},
 }
+
+
+class EnsembleSettings(Section):
+    """Keys that the ensemble reads. A head has them if its `Settings` derive from this."""
+
+    discriminant_weight: Rate = 0.5
+    speaker_baseline: bool = False
 
 
 class FusionSettings(Section):
@@ -29,7 +37,8 @@ class FusionSettings(Section):
     def _from_format_1(cls, content: Any) -> Any:
         if not isinstance(content, dict) or content.keys() != _FORMAT_1:
             return content
-        unread = _UNREAD_IN_FORMAT_1.get(str(content["name"]), set())
+        if (unread := _UNREAD_IN_FORMAT_1.get(str(content["name"]))) is None:
+            return content | {"discriminant_weight": 0.0}
         return {key: value for key, value in content.items() if key not in unread}
 
     @property
