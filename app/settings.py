@@ -32,7 +32,7 @@ class Settings(Section):
     simulate: SimulationSettings = SimulationSettings()
     encoders: Encoders = Encoders()
     tuning: TuningSettings = TuningSettings()
-    fusion: FusionSettings = Field(FusionSettings(), validate_default=True)
+    fusion: FusionSettings = Field(default=FusionSettings(), validate_default=True)
     objective: ObjectiveSettings = ObjectiveSettings()
     training: TrainingSettings = TrainingSettings()
     adapting: AdaptingSettings = AdaptingSettings()

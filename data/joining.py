@@ -115,7 +115,8 @@ def _owners(file: Path, modality: str, corpora: Mapping[str, Corpus]) -> list[st
     """The corpora whose ids a feature file has."""
     if len(corpora) == 1:
         return list(corpora)
-    ids, owners = set(read_array_file(file, needs_ids=True).ids or ()), {}
+    ids = set(read_array_file(file, needs_ids=True).ids or ())
+    owners: dict[str, str] = {}
     for name, corpus in corpora.items():
         for turn in corpus.utterances:
             if turn.id in ids and (other := owners.setdefault(turn.id, name)) != name:

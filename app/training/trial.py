@@ -86,7 +86,8 @@ class Trial:
 def fit_fold(
     data: ConversationDataModule, classes: int, settings: Settings, workspace: Workspace | None
 ) -> FoldModel:
-    plan, history = settings.training, []
+    plan = settings.training
+    history: History = []
 
     def heads(stage: str, train: Turns, epochs: list[int] | None = None) -> list[Fitted]:
         fits = []

@@ -307,7 +307,7 @@ def _minimise(loss: Callable[[], Tensor], moved: Iterable[nn.Parameter], steps: 
 
     def evaluated() -> Tensor:
         optimiser.zero_grad()
-        (value := loss()).backward()  # type: ignore[no-untyped-call]
+        (value := loss()).backward()
         return value
 
-    optimiser.step(evaluated)  # type: ignore[no-untyped-call]
+    optimiser.step(evaluated)
