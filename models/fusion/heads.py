@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError
+from unifast.data.settings import Section
 from unifast.models.fusion.settings import FusionSettings
 from unifast.models.importing import import_class
 
@@ -65,6 +66,10 @@ def _head_class(name: str) -> type["FusionHead"]:
         found: type[FusionHead] = resolve_name(f"{__package__}.{HEADS[name]}")
     elif ":" in name:
         found = import_class(name, FusionHead)
+        if not (isinstance(found.Settings, type) and issubclass(found.Settings, Section)):
+            raise InputError(
+                f"{name!r}: Settings must be a subclass of {Section.__module__}.Section"
+            )
     else:
         raise InputError(f"unknown head {name!r}; choose {', '.join(HEADS)} or a module:Class")
     return found

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from unifast import UniFastHGR
+from unifast import UniFastHGR, objective
 from unifast.data.batch import Batch
 from unifast.data.turns import UNKNOWN, Turns
 from unifast.models.fusion.ensemble import Ensemble
@@ -103,7 +103,35 @@ def test_swfc_is_its_formula():
 def test_the_objective_leaves_the_private_half_alone():
     head, batch = make_head("public-private").eval(), Batch.of(make_turns(20))
     fused = head(batch)
-    (pull,) = torch.autograd.grad(UniFastHGR()(fused.views), fused.states[0], retain_graph=True)
+    (gradient,) = torch.autograd.grad(UniFastHGR()(fused.views), fused.states[0], retain_graph=True)
     (task,) = torch.autograd.grad(head.task_loss(fused, batch), fused.states[0])
-    assert pull[:, 8:].abs().sum() == 0 < pull[:, :8].abs().sum()
+    assert gradient[:, 8:].abs().sum() == 0 < gradient[:, :8].abs().sum()
     assert task[:, 8:].abs().sum() > 0
+
+
+@pytest.mark.parametrize("name", ["unifast", "optfast", "soft-hgr"])
+@pytest.mark.parametrize("head_name", ["context", "late"])
+def test_the_objective_teaches_agreement_on_two_classes(head_name, name):
+    torch.manual_seed(0)
+    turns = make_turns(100)
+    turns.features["audio"][:] = turns.features["text"][:, :5]
+    fusion = FusionSettings(name=head_name, width=8, window=0, dropout=0, input_dropout=0)
+    head, batch = build_head({"text": 6, "audio": 5}, 2, fusion), Batch.of(turns)
+    batch = batch._replace(present=torch.ones(100, 2, dtype=torch.bool))
+    head.prepare(replace(turns, present=batch.present.numpy()))
+    optimiser = torch.optim.Adam(head.parameters(), 0.02)
+    for _ in range(30):
+        optimiser.zero_grad()
+        (-objective(name)(head(batch).views_for(name))).backward()
+        optimiser.step()
+    odds = torch.stack([one[:, 0] - one[:, 1] for one in head(batch).unimodal_logits])
+    assert odds.corrcoef()[0, 1] > 0.8
+
+
+def test_a_format_1_model_keeps_its_keys_and_has_no_discriminant():
+    stored = {"width": 8, "window": 2, "dropout": 0.1, "input_dropout": 0.3}
+    stored |= {"modality_dropout": 0.4, "unimodal_weight": 0.5}
+    for name, kept in {"context": 6, "public-private": 6, "late": 4, "multiemo": 2}.items():
+        head = build_head(WIDTHS, 3, FusionSettings(name=name, **stored))
+        assert len(head.settings.model_dump().items() & stored.items()) == kept
+        assert Ensemble([head]).discriminant is None
