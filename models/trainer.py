@@ -19,13 +19,16 @@ from unifast.models.device import reporting_out_of_memory
 
 @contextmanager
 def quiet_trainer(
-    device: torch.device, processes: int = 1, plugins: Sequence[Any] = (), **options: Any
+    device: torch.device,
+    processes: int = 1,
+    *,
+    plugins: Sequence[Any] = (),
+    callbacks: Sequence[Callback] = (),
+    **options: Any,
 ) -> Iterator[Trainer]:
     """It prints and saves nothing unasked: its tips concern arguments that users cannot reach."""
-    for name in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(), reporting_out_of_memory():
-        warnings.filterwarnings("ignore", module="lightning")
+        (quiet := _Quiet()).setup()
         try:
             yield Trainer(
                 accelerator=device.type,
@@ -33,6 +36,7 @@ def quiet_trainer(
                 strategy="ddp_spawn" if processes > 1 else "auto",
                 # Naming the environment keeps a run in a SLURM job from joining its other tasks.
                 plugins=[*plugins, LightningEnvironment()],
+                callbacks=[quiet, *callbacks],
                 use_distributed_sampler=False,
                 num_sanity_val_steps=0,
                 enable_checkpointing=False,
@@ -43,6 +47,15 @@ def quiet_trainer(
         except SIGTERMException:
             # Lightning's own exit has the status 0, which a script would take for success.
             sys.exit(128 + signal.SIGTERM)
+
+
+class _Quiet(Callback):
+    """A callback, since each further process has logging and warnings of its own."""
+
+    def setup(self, *_: Any, **__: Any) -> None:
+        for name in ("lightning.pytorch", "lightning.fabric"):
+            logging.getLogger(name).setLevel(logging.ERROR)
+        warnings.filterwarnings("ignore", module="lightning")
 
 
 class Progress(Callback):

@@ -131,7 +131,7 @@ def _fit_resumably(
             quiet_trainer(
                 choose_device(plan.device),
                 plan.processes,
-                [_AtomicCheckpoints()],
+                plugins=[_AtomicCheckpoints()],
                 max_epochs=plan.epochs,
                 callbacks=[Progress(workspace.name), recorder],
                 logger=opened or False,

@@ -100,12 +100,14 @@ def fit_fold(
 
     fits = heads("training", data.train)
     validated = Ensemble([fitted.head for fitted in fits])
+    validated.prepare(data.train)
     validated.calibrate(data.validation)
     final = validated
     if plan.refit:
         epochs = [fitted.best_epoch for fitted in fits]
         refits = heads("refitting", data.train + data.validation, epochs)
         final = Ensemble([fitted.head for fitted in refits])
+        final.prepare(data.train + data.validation)
         final.calibrate_as(validated)
     seen = {
         "train_utterances": len(data.train),
