@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -112,8 +113,8 @@ def recognised(
     # Row numbers stand in for ids, and once the rows have moved they agree only by chance.
     has_same_ids = sum(map(bool, same_id)) > sum(bool(uses) for uses, _ in found) / 2
 
-    result: list[int | None] = []
-    for row, (talk, turn) in enumerate(spoken):
+    possibilities = []
+    for row, (_, turn) in enumerate(spoken):
         uses, is_sure = found[row]
         if has_same_ids and is_own and origin.contents.get(turn.id) == contents[row]:
             uses = {index.tested_by.get(turn.id, TRAINED)}
@@ -121,9 +122,26 @@ def recognised(
             uses = set()
         elif has_same_ids:
             uses = same_id[row] or uses
-        # The same words may have been both trained and tested on. Then the data's split decides.
-        result.append((max if talk.split == "test" else min)(uses, default=None))
-    return result
+        possibilities.append(uses)
+    return _settled(corpus, possibilities)
+
+
+def _settled(corpus: Corpus, possibilities: Sequence[set[int]]) -> list[int | None]:
+    """Words that were both trained and tested on go with the rest of their conversation.
+
+    Failing that, they go with the rest of the data, and in doubt they count as trained on.
+    """
+
+    def certain(rows: Iterable[set[int]]) -> set[int]:
+        return {use for uses in rows if len(uses) == 1 for use in uses}
+
+    in_data, rows, settled = certain(possibilities), iter(possibilities), []
+    for talk in corpus.conversations:
+        own = list(islice(rows, len(talk.utterances)))
+        near = certain(own) or in_data
+        choose = max if talk.split == "test" else min
+        settled += [choose(uses & near or uses, default=None) for uses in own]
+    return settled
 
 
 class _Index:

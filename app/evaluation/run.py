@@ -52,7 +52,7 @@ def evaluate(
         data, files = origin.paths, {**origin.feature_files, **files}
 
     with collecting_notes() as notes:
-        corpora = named_corpora(data or (), reading, files)
+        corpora = _read(data or (), reading, files, settings.data)
         device = device or ("cpu" if settings.training.device == "cpu" else "auto")
         scorer = Scorer.load(folder, device, head=head, as_trained=True)
         card, used = scorer.card, _chosen(scorer.card, modalities)
@@ -97,6 +97,19 @@ def _overridden(settings: DataSettings, overrides: Iterable[str]) -> DataSetting
         old = content[rest[0]]
         content[rest[0]] = old | {rest[1]: value} if rest[1:] and isinstance(old, dict) else value
     return Settings.of({"data": content}, "--set").data
+
+
+def _read(
+    data: Paths, reading: DataSettings, files: FeatureFiles, trained: DataSettings
+) -> dict[str, Corpus]:
+    """Other data may have the columns that the run's had, or the usual ones."""
+    try:
+        return named_corpora(data, reading, files)
+    except InputError:
+        if reading.columns and reading.columns == trained.columns:
+            with suppress(InputError):
+                return named_corpora(data, reading.model_copy(update={"columns": {}}), files)
+        raise
 
 
 def _chosen(card: Card, modalities: Sequence[str] | None) -> list[Modality]:

@@ -49,6 +49,9 @@ def test_a_phrase_that_was_both_trained_and_tested_on_is_tested_only_as_itself(u
     assert uses(own, own)[::10] == [TRAINED, 0]
     assert uses(own, own[::-1])[::10] == [TRAINED, TRAINED]
     assert uses(own, own[1:])[-1] == TRAINED
+    assert uses(own, own[-2:]) == [0, 0]
+    talks = [{**row, "conversation": n // 9} for n, row in enumerate(own)]
+    assert uses(talks, talks[::-1])[::10] == [0, TRAINED]
 
 
 def test_a_recording_is_known_by_its_bytes_and_another_take_is_new(uses, tmp_path):

@@ -51,6 +51,15 @@ def test_labels_are_mapped_as_in_training(write_manifest):
     assert "none is left out" in result["notes"][0]
 
 
+def test_other_data_need_not_have_the_runs_own_columns(toy, quick, write_manifest):
+    usual = write_manifest(toy.rows, "usual.csv")
+    for row in toy.rows:
+        row["Mood"] = row.pop("label")
+    run = toy.train(quick.changed({"data.columns": {"label": "Mood"}, "training.epochs": 0}))
+    renamed, files = toy.write()
+    assert evaluate(run, usual, files)["confusion"] == evaluate(run, renamed, files)["confusion"]
+
+
 def test_a_run_of_format_1_knows_its_rows_in_any_order(toy, quick, write_manifest):
     run = toy.train(quick.changed({"training.epochs": 1}))
     manifest, files = toy.write()
