@@ -1,5 +1,6 @@
 """The text of a transcript or manifest, however it was saved, within the limits."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -20,6 +21,8 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
+# A terminal's colours, padding, and the fence that a chat puts around a pasted file.
+_DEBRIS = re.compile(r"\x1b\[[\d;]*m|\0|^```\w*$", re.MULTILINE)
 
 
 def read_document(path: Path) -> str:
@@ -39,11 +42,11 @@ def read_document(path: Path) -> str:
 
 
 def limited(text: str, source: str) -> str:
-    """`text` with plain line ends, unless it has too many."""
+    """`text` with plain line ends and no debris, unless it has too many lines."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MOST_LINES:
         raise InputError(f"{source}: may have {MOST_LINES:,} lines at most; split it")
-    return text
+    return _DEBRIS.sub("", text)
 
 
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:

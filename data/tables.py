@@ -69,10 +69,12 @@ def seconds(text: str) -> float | None:
 
 def time_unit(rows: Sequence[Row], source: str) -> float:
     """The seconds in 1 of `start` and `end`: Whisper's tables count whole milliseconds."""
-    times = [(row.get("start") or "", row.get("end") or "", row.get("text")) for row in rows]
-    if not all(time.isdecimal() and len(time) < 12 for row in times for time in row[:2] if time):
+    if any(":" in (row.get("start") or "") for row in rows):
         return 1.0
-    paces = [(int(b) - int(a)) / len(text) for a, b, text in times if a and b and text]
+    times = [(row.seconds("start"), row.seconds("end"), row.get("text")) for row in rows]
+    if any(time % 1 for row in times for time in row[:2] if time):
+        return 1.0
+    paces = [(end - (start or 0)) / len(text) for start, end, text in times if end and text]
     if not paces or median(paces) < _SLOWEST_SPEECH:
         return 1.0
     note("its times were read as milliseconds.", Path(source))

@@ -1,6 +1,7 @@
 """What every transcript is made of, and how to say what was done with its lines."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,7 +38,7 @@ class Cue:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def is_sound(text: str) -> bool:

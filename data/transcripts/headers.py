@@ -110,7 +110,9 @@ def read_line(number: int, text: str, *, with_lead: bool = True, only: Mark | No
     if with_lead and (match := _LEADING_TIME.match(text, 0, _LONGEST_HEADER)):
         lead, text = Stamp.of(match["time"]), text[match.end() :]
     if lead and (match := _SENT.match(text, 0, _LONGEST_HEADER)):
-        return Line(number, text, text[match.end() :], Stamp(None), match["name"], "colon")
+        return Line(
+            number, text, text[match.end() :], Stamp(None), one_line(match["name"]), "colon"
+        )
     skipped = match.end() if (match := _LINE_NUMBER.match(text)) else 0
     head = text[skipped : skipped + _LONGEST_HEADER]
     for mark, form in _FORMS:

@@ -8,7 +8,7 @@ import pytest
 from unifast import InputError
 from unifast.data.conversation import Span, Utterance
 from unifast.data.corpora import read_corpus
-from unifast.data.corpora.manifest import media_cells
+from unifast.data.corpora.media_columns import media_cells
 from unifast.data.notes import collecting_notes
 from unifast.data.settings import DataSettings
 

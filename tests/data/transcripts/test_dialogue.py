@@ -101,3 +101,11 @@ def test_a_doubtful_name_is_noted_with_its_line():
 )
 def test_times_count_only_as_places_in_a_recording_and_for_every_turn(text, starts):
     assert [turn.start for turn in parse_transcript(text)] == starts
+
+
+def test_a_sender_with_no_name_is_words():
+    assert read("10:02:19 From Ann : Hi.\n10:02:20 From  :No.").endswith("No.")
+
+
+def test_colour_codes_and_a_fence_around_pasted_text_are_dropped():
+    assert read("```\nAnn: Hi.\n\x1b[32mBo: No.\x1b[0m\n```") == "Ann|Hi.\nBo|No."
