@@ -45,14 +45,6 @@ def recording_key(name: str) -> str:
     return "_".join(name.split())
 
 
-def recordings_in(path: Path) -> list[str]:
-    return list(read_rttm(path))
-
-
-def describes(path: Path, recording: str) -> bool:
-    return recording_key(recording) in read_rttm(path)
-
-
 def read_rttm(path: Path) -> dict[str, SpeakerTurns]:
     """Each recording's turns, by its `recording_key`. A batch parses the file once."""
     return _parsed(read_document(path), str(path))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from unifast.app.files import csv_text, json_text
 from unifast.app.inference.results import Scores
-from unifast.data.corpora.manifest import media_cells
+from unifast.data.corpora.media_columns import media_cells
 
 
 def as_json(scores: Scores, folder: Path | None = None) -> str:
