@@ -21,7 +21,7 @@ from unifast.data.conversation import Span, Utterance
 LABELS = ["neutral", "happy", "sad", "angry", "fearful", "disgusted", "surprised"]
 SPEAKERS = ["Ana", "Ben", "Chloé", "Dev", "Eun-ji", "Farid", "Grace", "Hugo"]
 SENTENCE = "we should think about the budget before friday and then ask what they really want"
-REPEATS = 5
+REPEATS = 3
 
 # Both wait for a frame to be drawn: a timer that is set in one fires after its painting.
 OPENED = """
@@ -82,7 +82,10 @@ def measure(browser: webdriver.Remote, page: Path) -> dict[str, list[float]]:
         times.setdefault("open", []).append(browser.execute_async_script(OPENED))
         browser.execute_script("document.querySelector('.workspace').scrollIntoView()")
         for name, value in FILTERS:
-            both = [browser.execute_async_script(FILTERED, name, one) for one in (value, "")]
+            both = []
+            for one in (value, ""):
+                both.append(browser.execute_async_script(FILTERED, name, one))
+                time.sleep(1)  # for the rows out of sight to follow, so that each starts afresh
             times.setdefault(f"filter by {name}", []).append(max(both))
     return times
 

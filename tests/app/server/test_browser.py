@@ -110,7 +110,7 @@ class Browser:
 
     @property
     def shown(self):
-        rows = "document.querySelectorAll('.transcript li:not([hidden])')"
+        rows = "document.querySelectorAll('.transcript ol:not(.empty) li:not([hidden])')"
         return self.run(f"return [...{rows}].map(row => row.id)")
 
     def is_in_sight(self, selector):
@@ -212,6 +212,7 @@ def test_moments_are_found_by_overview_timeline_and_filters(browser, save, recor
     assert browser.text("#c1-1 p") == MARKUP
     assert browser.text(".count") == "1 of 120 turns"
     browser.find("[name=words]").send_keys(Keys.BACKSPACE * 4)
+    browser.wait(lambda: len(browser.shown) == 120)
     Select(browser.find("[name=emotion]")).select_by_visible_text("Any but neutral")
     assert browser.shown == ["c1-1", "c1-61", "c1-101"]
     Select(browser.find("[name=emotion]")).select_by_visible_text("unsure")

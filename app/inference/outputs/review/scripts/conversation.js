@@ -52,13 +52,17 @@ export class Conversation {
   /** Goes to a turn that a link names, whatever the filters. */
   visit(row, { play }) {
     const turn = this.#turns.find((turn) => turn.row === row);
-    if (row.hidden) this.#filters.clear();
+    if (!this.#transcript.isShown(turn)) this.#filters.clear();
     this.#go(turn, { play });
     this.#transcript.focus();
   }
 
   close() {
     this.#player.pause();
+  }
+
+  prepareToPrint() {
+    this.#transcript.finish();
   }
 
   tell(text) {
@@ -106,7 +110,7 @@ export class Conversation {
   /** Playback moves the page only for a person who has not scrolled away from it. */
   #follow(turn) {
     if (this.#editor.isInUse) return false;
-    if (turn.row.hidden) return true;
+    if (!this.#transcript.isShown(turn)) return true;
     const isWatched = this.#transcript.isInSight || !this.#player.isPlaying;
     this.#select(turn);
     if (isWatched) this.#transcript.reveal();
@@ -117,7 +121,7 @@ export class Conversation {
     this.#shown = this.#filters.apply(this.#turns);
     this.#transcript.show(this.#shown);
     this.#timeline.draw(this.#shown);
-    if (this.#current.row.hidden && this.#shown.length) this.#select(this.#shown[0]);
+    if (!this.#transcript.isShown(this.#current)) this.#select(this.#shown[0] ?? this.#current);
     this.#transcript.rewind();
   }
 
@@ -140,7 +144,7 @@ export class Conversation {
     if (!this.#corrections.canUndo) return;
     const turn = this.#turns[this.#corrections.undo()];
     this.#offered?.delete(this.#current);
-    if (turn.row.hidden) this.#filters.clear();
+    if (!this.#transcript.isShown(turn)) this.#filters.clear();
     this.#go(turn);
   }
 

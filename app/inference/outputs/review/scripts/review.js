@@ -31,6 +31,7 @@ export class Review {
     const listen = (type, listener) =>
       addEventListener(type, listener, { signal: this.#listeners.signal });
     listen("hashchange", () => this.#route());
+    listen("beforeprint", () => this.#open?.prepareToPrint());
     listen("storage", (event) => this.#corrections.forEach((one) => one.follow(event)));
     listen("beforeunload", (event) => this.isUnsaved && event.preventDefault());
     root.onclick = (event) => this.#click(event);

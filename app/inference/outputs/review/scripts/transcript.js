@@ -1,9 +1,15 @@
 const MARGIN = 12; // pixels kept free around the current row
+const SCREENFUL = 25; // rows
+const BLOCKS_A_STEP = 4;
+const PAUSE = 150; // milliseconds for the next letter of a search
 
 /** The rows: which are shown, which is current, and keeping that one in sight. */
 export class Transcript {
   #root;
-  #turns;
+  #blocks; // the turns of each
+  #shown;
+  #outdated = new Set();
+  #timer;
   #deck;
   #panel;
   #row;
@@ -13,7 +19,8 @@ export class Transcript {
     this.#root = workspace.querySelector(".transcript");
     this.#deck = workspace.querySelector(".deck");
     this.#panel = workspace.querySelector(".panel");
-    this.#turns = turns;
+    this.#blocks = Map.groupBy(turns, ({ row }) => row.parentNode);
+    this.#shown = new Set(turns);
     this.#root.onclick = ({ target }) => {
       const row = target.closest("li");
       const turn = turns.find((turn) => turn.row === row);
@@ -21,23 +28,46 @@ export class Transcript {
     };
   }
 
+  /** Firefox takes long to hide thousands of rows, so those out of sight follow in steps. */
   show(shown) {
-    const wanted = new Set(shown);
-    const counts = new Map([...this.#root.children].map((block) => [block, 0]));
-    for (const turn of this.#turns) {
-      const { row } = turn;
-      if (row.hidden === wanted.has(turn)) row.hidden = !row.hidden;
-      if (!row.hidden) counts.set(row.parentNode, counts.get(row.parentNode) + 1);
-    }
-    for (const [block, count] of counts) {
-      block.hidden = !count;
+    this.#shown = new Set(shown);
+    const counts = Map.groupBy(shown, ({ row }) => row.parentNode);
+    let above = 0;
+    for (const block of this.#blocks.keys()) {
+      const count = counts.get(block)?.length ?? 0;
       block.style.containIntrinsicBlockSize = `calc(${count} * var(--row))`;
+      block.classList.toggle("empty", !count);
+      this.#outdated.add(block);
+      if (count && above < SCREENFUL) this.#update(block);
+      above += count;
     }
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#catchUp(), PAUSE);
+  }
+
+  isShown(turn) {
+    return this.#shown.has(turn);
+  }
+
+  /** Before printing, which takes every row. */
+  finish() {
+    for (const block of this.#outdated) this.#update(block);
+  }
+
+  #catchUp() {
+    for (const block of [...this.#outdated].slice(0, BLOCKS_A_STEP)) this.#update(block);
+    if (this.#outdated.size) this.#timer = setTimeout(() => this.#catchUp(), 20);
+  }
+
+  #update(block) {
+    if (!this.#outdated.delete(block)) return;
+    for (const turn of this.#blocks.get(block)) turn.row.hidden = !this.isShown(turn);
   }
 
   /** Only the current row is a stop for the Tab key. */
   select({ row }) {
     const before = this.#row;
+    this.#update(row.parentNode);
     if (row === before) return;
     this.#row = Object.assign(row, { ariaCurrent: "true", tabIndex: 0 });
     if (document.activeElement === before) this.focus();

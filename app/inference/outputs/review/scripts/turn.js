@@ -40,9 +40,8 @@ export class Turn {
   }
 
   describe() {
-    const speaker = this.row.querySelector(".who")?.textContent;
-    const heading = [this.when, speaker, this.emotion].filter(Boolean).join(", ");
-    return `${heading}: ${this.text.slice(0, 200)}`;
+    const speaker = this.row.querySelector(".who").textContent;
+    return `${this.when}, ${speaker}, ${this.emotion ?? "not scored"}: ${this.text.slice(0, 200)}`;
   }
 
   setLabel(label) {
