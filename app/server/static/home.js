@@ -19,6 +19,7 @@ async function trying(action) {
     if (error.name === "AbortError") return;
     showIntake(true);
     find("#problem").textContent = error.message;
+    find("#problem").scrollIntoView({ block: "nearest" });
     if (error instanceof KeyError) {
       find("#unlock").hidden = false;
       find("#key").select();

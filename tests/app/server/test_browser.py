@@ -217,6 +217,7 @@ def test_moments_are_found_by_overview_timeline_and_filters(browser, save, recor
     assert browser.shown == ["c1-1", "c1-61", "c1-101"]
     Select(browser.find("[name=emotion]")).select_by_visible_text("unsure")
     assert browser.shown == ["c1-8"]
+    assert browser.find(".transcript").size["height"] < 2 * browser.find("#c1-8").size["height"]
     Select(browser.find("[name=speaker]")).select_by_visible_text("Ann")
     assert browser.shown == []
 
@@ -328,6 +329,18 @@ def test_it_is_accessible_and_fits_a_phone_whose_panel_covers_no_turn(browser, s
         assert not browser.violations()
 
 
+@in_chromium
+def test_every_turn_reads_with_no_script(browser, save, recording):
+    browser.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
+    try:
+        save(meeting(recording))
+        browser.click(".overview .moment")
+        assert browser.is_in_sight("#c1-101")
+        assert not browser.driver.find_elements("css selector", "button, input, select")
+    finally:
+        browser.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+
+
 def choose(browser, *files):
     for file in files:
         browser.find("#files").send_keys(str(file))
@@ -340,11 +353,17 @@ def subtitles(tmp_path):
 
 
 def test_files_given_one_by_one_are_scored_and_nothing_is_lost_by_a_slip(
-    browser, client, recording, subtitles, tmp_path
+    browser, client, recording, tmp_path
 ):
     browser.driver.get(str(client.base_url))
     browser.find("#dialogue").send_keys("Ana: Keep this.")
-    choose(browser, recording, subtitles)
+    choose(browser, recording)
+    browser.run(
+        """const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([arguments[0]], "words.vtt"));
+        document.dispatchEvent(Object.assign(new Event("drop"), {dataTransfer}));""",
+        CUES,
+    )
     browser.click("#with-files .primary")
     browser.expect("#c1-2", "Hello.")
     assert "voice" in browser.text("#c1-2 .alone")
@@ -380,7 +399,7 @@ def test_the_key_is_asked_for_first_and_a_wrong_one_sends_nothing(browser, serve
     browser.expect("#problem", "That API key is wrong.")
     asked = "return performance.getEntriesByType('resource').map(entry => entry.name)"
     assert not any("score" in address for address in browser.run(asked))
-    browser.click("summary")
+    browser.click("#intake summary")
     assert not browser.violations()
 
     browser.find("#key").clear()

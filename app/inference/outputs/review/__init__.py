@@ -18,7 +18,9 @@ from unifast.app.inference.outputs.wording import MODALITY_NAMES, clock
 from unifast.app.inference.results import Scores, likeliest
 from unifast.app.inference.summary import UNSURE, is_emotional
 
-_START = SCRIPT + 'new Review(document.querySelector(".review"));\n'
+# Before the rows are parsed, so that a browser which can run the rest draws only the first ones.
+_EARLY = 'if (Map.groupBy) document.currentScript.parentNode.classList.add("scripted");'
+_START = SCRIPT + 'if (Map.groupBy) new Review(document.querySelector(".review"));\n'
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -67,7 +69,8 @@ def as_html(scores: Scores, folder: Path | None = None) -> str:
         data=data,
         style=STYLE,
         script=_START,
-        script_hash=policy_hash(_START),
+        early_script=_EARLY,
+        script_hashes=" ".join(map(policy_hash, (_EARLY, _START))),
     )
 
 

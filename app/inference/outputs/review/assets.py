@@ -21,4 +21,4 @@ SCRIPT = re.sub(r"(?m)^import .*\n", "", _joined(sorted(_HERE.glob("scripts/*.js
 
 def policy_hash(script: str) -> str:
     """How a Content-Security-Policy allows this inline script and no other."""
-    return f"sha256-{b64encode(sha256(script.encode()).digest()).decode()}"
+    return f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"

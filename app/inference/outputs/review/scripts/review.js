@@ -18,6 +18,7 @@ export class Review {
   /** A page that is not saved finds no recording by itself, and may be given one. */
   constructor(root, { isSaved = true, recording } = {}) {
     this.#root = root;
+    root.classList.add("scripted");
     this.#data = JSON.parse(root.querySelector(".data").textContent);
     const { labels, classes, emotional, conversations } = this.#data;
     this.#articles = [...root.querySelectorAll(".conversation")];
@@ -54,7 +55,7 @@ export class Review {
     const target = document.getElementById(location.hash.slice(1));
     const article = target?.closest(".conversation") ?? (index ? null : this.#articles[0]);
     if (index) index.hidden = Boolean(article);
-    for (const one of this.#articles) one.hidden = one !== article;
+    for (const one of this.#articles) one.classList.toggle("open", one === article);
     this.#open?.close();
     this.#open = article && this.#conversationOf(article);
     if (target?.matches("li")) this.#open.visit(target, { play: false });

@@ -1,14 +1,17 @@
 const MARGIN = 12; // pixels kept free around the current row
 const SCREENFUL = 25; // rows
 const BLOCKS_A_STEP = 4;
-const PAUSE = 150; // milliseconds for the next letter of a search
+const PAUSE = 150; // milliseconds for the first view to be drawn, or the next letter typed
 
-/** The rows: which are shown, which is current, and keeping that one in sight. */
+/**
+ * The rows: which are shown, which is current, and keeping that one in sight.
+ * Firefox takes long to show or hide thousands of rows, so those out of sight follow in steps.
+ */
 export class Transcript {
   #root;
   #blocks; // the turns of each
   #shown;
-  #outdated = new Set();
+  #outdated; // blocks
   #timer;
   #deck;
   #panel;
@@ -21,6 +24,8 @@ export class Transcript {
     this.#panel = workspace.querySelector(".panel");
     this.#blocks = Map.groupBy(turns, ({ row }) => row.parentNode);
     this.#shown = new Set(turns);
+    this.#outdated = new Set(this.#blocks.keys());
+    this.#catchUpSoon();
     this.#root.onclick = ({ target }) => {
       const row = target.closest("li");
       const turn = turns.find((turn) => turn.row === row);
@@ -28,7 +33,6 @@ export class Transcript {
     };
   }
 
-  /** Firefox takes long to hide thousands of rows, so those out of sight follow in steps. */
   show(shown) {
     this.#shown = new Set(shown);
     const counts = Map.groupBy(shown, ({ row }) => row.parentNode);
@@ -41,8 +45,7 @@ export class Transcript {
       if (count && above < SCREENFUL) this.#update(block);
       above += count;
     }
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#catchUp(), PAUSE);
+    this.#catchUpSoon();
   }
 
   isShown(turn) {
@@ -54,6 +57,11 @@ export class Transcript {
     for (const block of this.#outdated) this.#update(block);
   }
 
+  #catchUpSoon() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#catchUp(), PAUSE);
+  }
+
   #catchUp() {
     for (const block of [...this.#outdated].slice(0, BLOCKS_A_STEP)) this.#update(block);
     if (this.#outdated.size) this.#timer = setTimeout(() => this.#catchUp(), 20);
@@ -61,13 +69,15 @@ export class Transcript {
 
   #update(block) {
     if (!this.#outdated.delete(block)) return;
+    block.classList.add("ready");
     for (const turn of this.#blocks.get(block)) turn.row.hidden = !this.isShown(turn);
   }
 
   /** Only the current row is a stop for the Tab key. */
   select({ row }) {
     const before = this.#row;
-    this.#update(row.parentNode);
+    const { previousElementSibling: above, nextElementSibling: below } = row.parentNode;
+    for (const block of [above, row.parentNode, below]) this.#update(block);
     if (row === before) return;
     this.#row = Object.assign(row, { ariaCurrent: "true", tabIndex: 0 });
     if (document.activeElement === before) this.focus();
