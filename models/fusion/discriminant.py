@@ -5,28 +5,22 @@ corpus it comes to ignore the others. Discriminants are fitted apart and their l
 also learn from unlabelled turns, by one round of self-training.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from unifast.data.batch import Batch
 from unifast.data.conversation import Modality
 from unifast.data.turns import UNKNOWN, Turns
 from unifast.models.fusion.attention import Neighbours
 from unifast.models.fusion.base import Fused, FusionHead
+from unifast.models.fusion.self_training import KernelRegression, shrunk_shares, soft_labels
 from unifast.models.fusion.speaker_baseline import speaker_means
 
 _CONTEXT_WEIGHTS = (0.0, 0.15, 0.5)  # to choose from
 _CENTRING_PSEUDO_COUNT = 2
-_MOST_LABELS = 1000  # in the kernel regression, whose cost is cubic
-_KERNEL_RIDGE = 0.5  # each modality's kernel has a mean diagonal of 1
-_SHARPNESS = 20.0  # from regressed one-hot labels to logits
-_UNSEEN_COUNT = 0.1
-_SINKHORN_ROUNDS = 10
-_STRETCH = 128  # turns of a long conversation that are left out together
 
 
 class Discriminant(FusionHead):
@@ -49,20 +43,16 @@ class Discriminant(FusionHead):
         for index, rows in enumerate(self.standardised(batch)):
             own = rows @ self.weights[index] + self.biases[index]
             logits = logits + self._in_context(own, batch, index).mixed(self.context_weight)
-        return Fused(logits, logits)
+        return Fused(logits, state=logits)
 
     def fit(self, train: Turns, hints: Tensor) -> None:
         """`hints` are another model's `(N, C)` logits, which count towards unlabelled turns."""
         self.prepare(train)
         batch, classes = Batch.of(train), self.classes
-        regression = _KernelRegression(batch, classes)
+        regression = KernelRegression(batch, classes)
         features = self._best_features(batch, regression)
-
-        known = batch.label != UNKNOWN
-        prior = _shrunk_shares(batch.label[known].bincount(minlength=classes))
-        guesses = _with_shares(_SHARPNESS * regression.predict(features) + hints, prior)
-        one_hot = functional.one_hot(batch.label.clamp(min=0), classes)
-        targets = torch.where(known[:, None], one_hot, guesses)
+        prior = shrunk_shares(batch.label[batch.label != UNKNOWN].bincount(minlength=classes))
+        targets = soft_labels(batch.label, regression.logits(features) + hints, prior)
 
         self.log_prior.copy_(prior.log())
         for index, (rows, present) in enumerate(zip(features, batch.present.T, strict=True)):
@@ -71,7 +61,7 @@ class Discriminant(FusionHead):
                 self.weights[index].copy_(weights)
                 self.biases[index].copy_(biases)
 
-    def _best_features(self, batch: Batch, regression: "_KernelRegression") -> list[Tensor]:
+    def _best_features(self, batch: Batch, regression: KernelRegression) -> list[Tensor]:
         """With as much context as predicts the labels best, and less speakers' means if that helps.
 
         Only training takes those means away, which clears its estimates of who happened to speak.
@@ -108,62 +98,6 @@ class _InContext(NamedTuple):
     def mixed(self, weight: Tensor | float) -> Tensor:
         """The weighted mean of a row and its neighbours, and 0 where it is absent."""
         return (self.rows + weight * self.around) * (self.present / (1 + weight * self.total))
-
-
-class _KernelRegression:
-    """Ridge regression of the labels on all modalities at once, in its dual form."""
-
-    def __init__(self, batch: Batch, classes: int) -> None:
-        rows = ((batch.label != UNKNOWN) & batch.present.any(1)).nonzero()[:, 0]
-        order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))
-        self.rows = rows[order[:_MOST_LABELS]].sort().values
-        one_hot = functional.one_hot(batch.label[self.rows], classes).float()
-        self.targets = one_hot - one_hot.mean(0)
-        talk, stretch = batch.conversation[self.rows], self.rows // _STRETCH
-        self.same_conversation = (talk[:, None] == talk) & (stretch[:, None] == stretch)
-
-    def predict(self, features: Sequence[Tensor]) -> Tensor:
-        """`(N, C)` for every row."""
-        scaled = torch.cat([_scaled_by(x[self.rows], x) for x in features], dim=1)
-        labelled = scaled[self.rows]
-        return scaled @ (labelled.T @ (_inverse_kernel(labelled) @ self.targets))
-
-    def error(self, features: Sequence[Tensor]) -> float:
-        """The squared error of leaving one conversation out, which needs no refitting."""
-        labelled = [x[self.rows] for x in features]
-        inverse = _inverse_kernel(torch.cat([_scaled_by(x, x) for x in labelled], dim=1))
-        residuals = torch.linalg.solve(inverse * self.same_conversation, inverse @ self.targets)
-        return float(residuals.square().sum())
-
-
-def _scaled_by(sample: Tensor, rows: Tensor) -> Tensor:
-    """`rows`, moved and scaled so that `sample` has a mean of 0 and a total variance of 1."""
-    return (rows - sample.mean(0)) / sample.var(0, correction=0).sum().sqrt().clamp(min=1e-3)
-
-
-def _inverse_kernel(rows: Tensor) -> Tensor:
-    kernel = rows @ rows.T + _KERNEL_RIDGE * torch.eye(len(rows))
-    return torch.cholesky_inverse(torch.linalg.cholesky(kernel))
-
-
-def _shrunk_shares(counts: Tensor) -> Tensor:
-    """The classes' shares, moved towards even ones as far as chance explains the difference.
-
-    This is James-Stein shrinkage (Hausser and Strimmer 2009), among the classes that were seen.
-    """
-    total = counts.sum()
-    shares, even = counts / total, (counts > 0) / (counts > 0).sum()
-    chance = (1 - shares.square().sum()) / (total - 1).clamp(min=1)
-    amount = (chance / (shares - even).square().sum().clamp(min=1e-12)).clamp(max=1)
-    return functional.normalize(shares.lerp(even, amount) + _UNSEEN_COUNT / total, p=1, dim=0)
-
-
-def _with_shares(logits: Tensor, shares: Tensor) -> Tensor:
-    """Probabilities whose means are near `shares`, by Sinkhorn's scaling."""
-    guesses = logits.softmax(1).clamp(min=1e-12)
-    for _ in range(_SINKHORN_ROUNDS):
-        guesses = functional.normalize(guesses * shares / guesses.mean(0), p=1, dim=1)
-    return guesses
 
 
 def _linear_discriminant(rows: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:

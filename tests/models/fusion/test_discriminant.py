@@ -6,11 +6,14 @@ import torch
 
 from unifast.data.batch import Batch
 from unifast.data.turns import UNKNOWN, Turns
+from unifast.models.exported.graphs import HeadGraph, write_graph
+from unifast.models.exported.runtime import head_inputs
 from unifast.models.fusion import ensemble
 from unifast.models.fusion.discriminant import Discriminant
 from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.fusion.heads import build_head
 from unifast.models.fusion.settings import FusionSettings
+from unifast.models.onnx_session import Session
 
 WIDTHS = {"audio": 40, "visual": 8}
 
@@ -149,3 +152,11 @@ def test_a_baseline_fades_with_fewer_turns_and_spares_an_unknown_speaker(models)
 def test_other_speakers_change_no_baseline(models):
     test = corpus(1, signal=2, offset=1)
     np.testing.assert_allclose(models[1].logits(test[:30]), models[1].logits(test)[:30], 1e-4)
+
+
+def test_a_baseline_is_the_same_in_an_exported_graph(models, tmp_path):
+    example, test = corpus(2, 40), corpus(1, 100, signal=2, offset=1)
+    test.present[::3, 0], test.speaker[::7] = False, UNKNOWN
+    write_graph(HeadGraph(models[1]), head_inputs(example), [[0]] * 5, tmp_path / "head.onnx")
+    exported = Session(tmp_path / "head.onnx")(*head_inputs(test))[0]
+    np.testing.assert_allclose(exported, models[1].logits(test), atol=1e-3)
