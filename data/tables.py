@@ -19,6 +19,7 @@ SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *JSON_LINES)
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20  # how far down a header may stand
+_LONGEST_NAME = 200  # of a column
 _SLOWEST_SPEECH = 5  # seconds a letter; in milliseconds, speech takes about 60
 _CLOCK = re.compile(
     r"(?:(?:(\d{1,9}):)?(\d{1,9}):)?(\d{1,12}(?:[.,]\d*)?(?:e-\d+|e\+?0*\d)?|[.,]\d+)",
@@ -197,7 +198,7 @@ def _rows(
 
 
 def _lowered(cells: Iterable[str]) -> list[str]:
-    return [" ".join(cell.split()).strip('"*\ufeff').lower() for cell in cells]
+    return [" ".join(cell[:_LONGEST_NAME].split()).strip('"*\ufeff').lower() for cell in cells]
 
 
 def _named(names: Iterable[str], columns: Collection[str]) -> int:

@@ -58,8 +58,8 @@ def _from_library(text: str, kind: str, source: str) -> Iterator[Caption]:
         events = pysubs2.SSAFile.from_string(text, format_=kind).get_text_events()
         for number, event in enumerate(events, start=1):
             voice = f"<v {event.name}>" if event.name else ""
-            times = (max(time, 0) / 1000 for time in (event.start, event.end))
-            yield Caption(number, *times, lines=(voice + event.plaintext).split("\n"))
+            start, end = (max(time, 0) / 1000 for time in (event.start, event.end))
+            yield Caption(number, start, end, (voice + event.plaintext).split("\n"))
     except Exception as error:  # it passes on whatever its parsers raise
         raise InputError(f"{source}: not readable as {kind.upper()} ({error!s:.80})") from error
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from unifast.data.conversation import Utterance
-from unifast.data.errors import InputError, some
+from unifast.data.errors import InputError, refuse_long_text, some
 from unifast.data.notes import note
 
 _SOUNDS = re.compile(
@@ -33,6 +33,7 @@ class Cue:
             raise InputError(
                 f"{self.place}: ends at {self.end:g} s, before its start at {self.start:g} s"
             )
+        refuse_long_text(self.text, self.place)
         speaker = one_line(self.speaker or "") or None
         return Utterance(name, speaker, self.start, self.end, one_line(self.text), place=self.place)
 

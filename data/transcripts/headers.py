@@ -109,7 +109,7 @@ def read_line(number: int, text: str, *, with_lead: bool = True, only: Mark | No
     lead = None
     if with_lead and (match := _LEADING_TIME.match(text, 0, _LONGEST_HEADER)):
         lead, text = Stamp.of(match["time"]), text[match.end() :]
-    if lead and (match := _SENT.match(text, 0, _LONGEST_HEADER)):
+    if lead and (match := _SENT.match(text, 0, _LONGEST_HEADER)) and match["name"].strip():
         return Line(
             number, text, text[match.end() :], Stamp(None), one_line(match["name"]), "colon"
         )

@@ -112,14 +112,13 @@ def _layouts(lines: Sequence[Line], seeming: Sequence[Line]) -> list[Layout]:
     """First the one under whose headers most lines stand."""
     numbers = {line.number for line in seeming}
     covered: Counter[Layout] = Counter()
-    header = above = None
+    layout: Layout | None = None
+    is_awaited = False
     for line in lines:
-        is_awaited = header and header is above and header.stamp and not header.words
-        if line.number in numbers and (line.stamp or not is_awaited):
-            header = line
-        if header:
-            covered[header.layout] += 1
-        above = line
+        is_header = line.number in numbers and (line.stamp is not None or not is_awaited)
+        is_awaited = is_header and line.stamp is not None and not line.words
+        if layout := line.layout if is_header else layout:
+            covered[layout] += 1
     return sorted(covered, key=lambda one: (-covered[one], one[0] != "colon"))
 
 

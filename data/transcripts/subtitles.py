@@ -35,7 +35,8 @@ def parse_subtitles(text: str, source: str) -> list[Cue]:
     if not any(part.speaker for part in parts):
         _name_speakers(parts, source)
 
-    cues, sounds = [], []
+    cues: list[Cue] = []
+    sounds = []
     for _, same in groupby(parts, key=lambda part: id(part.caption)):
         turns = _joined(list(same))
         spoken = []
