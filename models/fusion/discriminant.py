@@ -17,7 +17,7 @@ from unifast.data.turns import UNKNOWN, Turns
 from unifast.models.fusion.attention import Neighbours
 from unifast.models.fusion.base import Fused, FusionHead
 from unifast.models.fusion.self_training import KernelRegression, shrunk_shares, soft_labels
-from unifast.models.fusion.speaker_baseline import speaker_means
+from unifast.models.fusion.speaker_baseline import SpeakerMeans
 
 _CONTEXT_WEIGHTS = (0.0, 0.15, 0.5)  # to choose from
 _CENTRING_PSEUDO_COUNT = 2
@@ -73,7 +73,7 @@ class Discriminant(FusionHead):
         mixed = [x.mixed(self.context_weight) for x in each]
         speakers = batch.speaker.masked_fill(~batch.present.T, UNKNOWN)
         centred = [
-            x - speaker_means(x, speaker, _CENTRING_PSEUDO_COUNT)
+            x - SpeakerMeans(speaker, _CENTRING_PSEUDO_COUNT).of(x)
             for x, speaker in zip(mixed, speakers, strict=True)
         ]
         return min(mixed, centred, key=regression.error)

@@ -34,23 +34,28 @@ class SpeakerBaseline(nn.Module):
         usual = self.usual[modality_set]
         fitted = (speaker != UNKNOWN) & (usual.abs().sum((1, 2)) > 0)
         group = torch.where(fitted, speaker * len(self.usual) + modality_set, UNKNOWN)
-        corrected = logits
+        means, corrected = SpeakerMeans(group, _PSEUDO_COUNT), logits
         for _ in range(_ROUNDS):
             explained = (corrected.softmax(1)[..., None] * usual).sum(1)
-            corrected = logits - speaker_means(logits - explained, group, _PSEUDO_COUNT)
+            corrected = logits - means.of(logits - explained)
         return corrected
 
 
-def speaker_means(rows: Tensor, speaker: Tensor, pseudo_count: int) -> Tensor:
+class SpeakerMeans:
     """Each row's speaker's mean, shrunk by `pseudo_count` rows of zeros. 0 for an unknown one."""
-    # Numbered by sorting, since the length of `unique` would keep a graph from being exported.
-    ordered, order = speaker.sort()
-    ranks = (ordered != torch.cat([ordered[:1], ordered[:-1]])).long().cumsum(0)
-    number = torch.zeros_like(ranks).scatter(0, order, ranks)
 
-    def totals(values: Tensor) -> Tensor:
-        index = number[:, None].expand_as(values)
-        return torch.zeros_like(values).scatter_add(0, index, values)[number]
+    def __init__(self, speaker: Tensor, pseudo_count: int) -> None:
+        # Numbered by sorting, since the length of `unique` would keep a graph from being exported.
+        ordered, order = speaker.sort()
+        previous = torch.cat([ordered[:1], ordered])[:-1]
+        ranks = (ordered != previous).long().cumsum(0)
+        self.number = torch.zeros_like(ranks).scatter(0, order, ranks)
+        known = (speaker != UNKNOWN).float()[:, None]
+        self.scale = known / (self._totals(known) + pseudo_count)
 
-    known = (speaker != UNKNOWN).to(rows.dtype)[:, None]
-    return totals(rows) * (known / (totals(known) + pseudo_count))
+    def of(self, rows: Tensor) -> Tensor:
+        return self._totals(rows) * self.scale
+
+    def _totals(self, rows: Tensor) -> Tensor:
+        index = self.number[:, None].expand_as(rows)
+        return torch.zeros_like(rows).scatter_add(0, index, rows)[self.number]

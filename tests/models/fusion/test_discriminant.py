@@ -6,8 +6,7 @@ import torch
 
 from unifast.data.batch import Batch
 from unifast.data.turns import UNKNOWN, Turns
-from unifast.models.exported.graphs import HeadGraph, write_graph
-from unifast.models.exported.runtime import head_inputs
+from unifast.models.exported.graphs import write_graph
 from unifast.models.fusion import ensemble
 from unifast.models.fusion.discriminant import Discriminant
 from unifast.models.fusion.ensemble import Ensemble
@@ -27,7 +26,7 @@ def corpus(seed, count=600, *, label=None, signal=1.0, offset=0.0, shares=None):
         emotions = np.linalg.qr(np.random.default_rng(width).normal(size=(width, 3)))[0].T
         values = signal * emotions[label] + offset * random.normal(size=(20, width))[speaker]
         features[name] = (values + random.normal(size=(count, width))).astype(np.float32)
-    return Turns(features, np.ones((count, 2), bool), speaker, speaker, label)
+    return Turns(features, np.ones((count, 2), bool), speaker.copy(), speaker, label)
 
 
 def with_labels(turns, every):
@@ -155,8 +154,11 @@ def test_other_speakers_change_no_baseline(models):
 
 
 def test_a_baseline_is_the_same_in_an_exported_graph(models, tmp_path):
-    example, test = corpus(2, 40), corpus(1, 100, signal=2, offset=1)
-    test.present[::3, 0], test.speaker[::7] = False, UNKNOWN
-    write_graph(HeadGraph(models[1]), head_inputs(example), [[0]] * 5, tmp_path / "head.onnx")
-    exported = Session(tmp_path / "head.onnx")(*head_inputs(test))[0]
-    np.testing.assert_allclose(exported, models[1].logits(test), atol=1e-3)
+    def inputs(turns):
+        return models[0].logits(turns), turns.speaker, 3 - np.arange(len(turns)) % 2
+
+    baseline, test = models[1].baseline, corpus(1, 100, signal=2, offset=1)
+    test.speaker[::7] = UNKNOWN
+    write_graph(baseline, inputs(corpus(2, 40)), [[0]] * 3, tmp_path / "baseline.onnx")
+    exported = Session(tmp_path / "baseline.onnx")(*inputs(test))[0]
+    np.testing.assert_allclose(exported, baseline(*map(torch.as_tensor, inputs(test))), atol=1e-3)
