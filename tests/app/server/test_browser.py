@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
@@ -21,7 +22,6 @@ from unifast.app.inference.results import ScoredUtterance, Scores
 from unifast.app.starter import SAMPLE_RECORDING
 from unifast.data.conversation import Span, Utterance
 from unifast.data.corpora import read_corpus
-from unifast.data.media.writing import write_media
 
 LABELS = ["neutral", "happy", "angry"]
 MARKUP = "<img src=x onerror=alert(1)> Café"
@@ -251,7 +251,7 @@ def test_corrections_outlast_slips_and_become_a_manifest(browser, save, recordin
     save(scores := meeting(recording))
     browser.click("[name=check]")
     assert browser.current == "c1-8"
-    browser.click(".choices button:nth-child(3)")
+    ActionChains(browser.driver, 0).double_click(browser.find(".choices > :nth-child(3)")).perform()
     assert browser.current == "c1-61"
     browser.press("2", "u")
     assert (browser.current, browser.text("#c1-61 .emotion")) == ("c1-61", "angry")
@@ -292,12 +292,22 @@ def test_a_moved_recording_is_found_beside_the_page_or_chosen(browser, save, rec
 
 
 @in_chromium
-def test_a_video_that_is_half_played_gets_a_note(browser, save, tmp_path):
-    frames = [np.zeros((32, 32, 3), np.uint8)] * 25
-    write_media(video := tmp_path / "old.mp4", sound=np.zeros(16_000, np.float32), frames=frames)
+@pytest.mark.parametrize(
+    ("codecs", "lacking"), [(("mpeg4", "aac"), "picture"), (("libvpx", "ac3"), "sound")]
+)
+def test_a_video_that_is_half_played_gets_a_note(browser, save, tmp_path, codecs, lacking):
+    with av.open(video := tmp_path / "old.mkv", "w") as media:
+        picture = media.add_stream(codecs[0], 25, width=32, height=32)
+        sound = media.add_stream(codecs[1], 48_000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 96_000), np.float32), "fltp", "mono")
+        silence.sample_rate = 48_000
+        frames = [av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8)) for _ in range(50)]
+        for stream, parts in ((picture, frames), (sound, [silence])):
+            media.mux([packet for part in (*parts, None) for packet in stream.encode(part)])
     scores = meeting(video, count=2)
     save(replace(scores, utterances=[replace(t, video=t.audio) for t in scores.utterances]))
-    browser.expect(".trouble", "cannot show this recording’s picture")
+    browser.click("#c1-1")
+    browser.expect(".trouble", f"this recording’s {lacking}")
 
 
 @in_chromium

@@ -195,6 +195,7 @@ export class Conversation {
   #press(event) {
     const { target, key, ctrlKey, metaKey, altKey } = event;
     if (target.matches("input, select, video") || altKey) return;
+    if (event.repeat && !key.startsWith("Arrow")) return; // a held digit would mark many turns
     const action =
       ctrlKey || metaKey ? key === "z" && (() => this.#undo()) : this.#actionFor(key, target);
     if (!action) return;

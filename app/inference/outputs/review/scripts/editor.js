@@ -15,10 +15,12 @@ export class Editor {
   constructor(root, labels, classes) {
     this.#root = root;
     this.#labels = labels;
+    // The second click of a double one would remove the mark, or put it on the next turn.
+    const choose = (label) => (click) => click.detail > 1 || this.onmark(label);
     this.#buttons = labels.map((label, number) =>
       element(
         "button",
-        { className: classes.get(label), onclick: () => this.onmark(label) },
+        { className: classes.get(label), onclick: choose(label) },
         element("bdi", { className: "emotion" }, label),
         element("small"),
         number < KEYS ? element("kbd", { ariaHidden: "true" }, number + 1) : "",
