@@ -8,12 +8,12 @@ from unifast.app.evaluation.metrics import Metrics, Predictions, measure
 from unifast.app.files import csv_text, json_text, write_whole
 from unifast.app.origin import Origin, contents_of
 from unifast.app.settings import Settings
-from unifast.app.training.adapting import adapt
+from unifast.app.training.adapting.run import adapt
+from unifast.app.training.adapting.source import SourceModel
 from unifast.app.training.dataset import Dataset, prepare
 from unifast.app.training.fitting import History, Workspace, check_trainable
 from unifast.app.training.outcome import Outcome
 from unifast.app.training.report import run_report
-from unifast.app.training.source import SourceModel
 from unifast.app.training.trial import Trial
 from unifast.data.conversation import SPLITS
 from unifast.data.errors import InputError

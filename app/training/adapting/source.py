@@ -1,6 +1,6 @@
 """The model that `train --from` starts from, and the labels that its successor will have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,13 +12,13 @@ from unifast.app.inference.loading import model_folder
 from unifast.app.origin import Content
 from unifast.app.run_folder import read_origin
 from unifast.data.arrays import Floats
-from unifast.data.conversation import Corpus
+from unifast.data.conversation import Corpus, Modality
 from unifast.data.errors import InputError, some
-from unifast.data.labels import spelt
+from unifast.data.labels import classes_of, refuse_non_classes, spelt
 from unifast.data.notes import note
 from unifast.data.settings import DataSettings
 from unifast.models.exported.contents import is_exported
-from unifast.models.folder import load_heads, read_card
+from unifast.models.folder import load_heads, read_card, tuned_files
 from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.model import Card
 
@@ -46,6 +46,10 @@ class SourceModel:
         name = "the starter" if model == "starter" else folder.resolve().name
         return cls(name, folder, card, load_heads(folder, card, head))
 
+    def tuned_files(self, modalities: Collection[Modality]) -> dict[Modality, list[Path]]:
+        files = tuned_files(self.folder, self.card)
+        return {name: own for name, own in files.items() if name in modalities}
+
     def trained_contents(self) -> list[Content]:
         origin = read_origin(self.folder)
         if origin is None:
@@ -59,17 +63,22 @@ class SourceModel:
         return tuple(dict.fromkeys(settings.label_map.get(one) or one for one in self.card.labels))
 
     def next_labels(
-        self, corpora: Sequence[Corpus], found: Sequence[str], settings: DataSettings
+        self, corpora: Sequence[Corpus], train: Corpus, settings: DataSettings
     ) -> tuple[str, ...]:
-        """`found` are the data's. A few corrected rows must not cost the model its other labels."""
-        own = self.mapped_labels(settings)
+        """A few corrected rows must not cost the model the labels that they happen to lack."""
         if settings.labels:
             return tuple(dict.fromkeys(settings.labels))
+        own, fixed = (
+            self.mapped_labels(settings),
+            [one for corpus in corpora for one in corpus.labels],
+        )
+        found = dict.fromkeys([*fixed, *classes_of(train, range(len(train.utterances)))])
         new = [label for label in found if label not in own]
+        refuse_non_classes(train, new)
         if all(corpus.labels for corpus in corpora):
             labels = tuple(found)
         else:
-            _refuse_misspelt(corpora, new, own)
+            _refuse_misspelt(train, [label for label in new if label not in fixed], own)
             labels = tuple(found) if len(new) > max(1, len(found) / 2) else (*own, *new)
         if labels != own:
             note(f"The labels are now {some(labels, 30)}; data.labels can name others.")
@@ -84,11 +93,11 @@ class SourceModel:
         return np.array([[name == label for label in labels] for name in names], np.float32)
 
 
-def _refuse_misspelt(corpora: Sequence[Corpus], new: Sequence[str], own: Sequence[str]) -> None:
+def _refuse_misspelt(corpus: Corpus, new: Sequence[str], own: Sequence[str]) -> None:
     guesses: Mapping[str | None, list[str]] = {
         label: get_close_matches(label, own, 1, _MISSPELT) for label in new
     }
-    for turn in (turn for corpus in corpora for turn in corpus.utterances):
+    for turn in corpus.utterances:
         for guess in guesses.get(turn.label, ()):
             raise InputError(
                 f"{turn.place}: unknown label {turn.label!r}; did you mean {guess!r}? "

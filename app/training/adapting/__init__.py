@@ -1,0 +1,1 @@
+"""`unifast train --from`: a trained model, and data with few labels or none."""
