@@ -133,7 +133,7 @@ class _Modalities:
     def teachable(
         self, present: Mapping[Modality, Mask], is_trained: Mask, is_labelled: Mask
     ) -> list[Modality]:
-        """The new modalities that labels or the source can teach. Refuses data that teaches none."""
+        """The new modalities that labels or the source can teach. Useless data is refused."""
         is_read = np.any([rows for name, rows in present.items() if name in self.inherited], axis=0)
         count = np.sum([*present.values()], axis=0)
         paired = is_trained & is_read & (count > 1)
