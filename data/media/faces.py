@@ -1,6 +1,7 @@
-"""Finding one face and following it through an utterance's frames."""
+"""Finding faces, and following one through an utterance's frames."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import hypot
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -13,6 +14,8 @@ from unifast.data.errors import InputError
 
 _SEARCH_SIDE = 320  # whole frames are searched at this many pixels on their shorter side
 _FOLLOW_SIDE = 96  # and the surroundings of a known face at this many
+_GLANCE_SIDE = 160  # and whole frames in a hurry at this many
+_POSES = ("front", "front", "left", "right")
 _FOLLOW_REACH = 2.2  # the side of those surroundings, in faces
 _CROP_MARGIN = 1.1
 _THUMBNAIL_SIDE = 128  # face corpora's crops are this small, and detectors often miss them
@@ -25,9 +28,23 @@ class Face(NamedTuple):
     y: float
     side: float
 
+    def overlaps(self, other: "Face") -> bool:
+        return hypot(self.x - other.x, self.y - other.y) < 0.6 * max(self.side, other.side)
+
+
+Search = Callable[[Pixels], list[Face]]
+
+
+class Sighting(NamedTuple):
+    frame: int
+    face: Face
+
 
 class Detector(Protocol):
     def __call__(self, picture: Pixels) -> list[Face]: ...
+
+    def guess(self, grey: Pixels, attempt: int) -> list[Face]:
+        """What may be faces, by a quick and lax search. Each `attempt` may look for other poses."""
 
 
 class CascadeDetector:
@@ -40,19 +57,26 @@ class CascadeDetector:
 
     def __call__(self, picture: Pixels) -> list[Face]:
         grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
-        return (
-            self._run(self.frontal, grey)
-            or self._run(self.profile, grey)
-            or [
-                face._replace(x=grey.shape[1] - face.x)
-                for face in self._run(self.profile, np.ascontiguousarray(grey[:, ::-1]))
-            ]
-        )
+        return _run(self.frontal, grey) or self._profiles(grey) or _mirrored(self._profiles, grey)
 
-    @staticmethod
-    def _run(cascade: cv2.CascadeClassifier, grey: Pixels) -> list[Face]:
-        boxes = cascade.detectMultiScale(grey, scaleFactor=1.15, minNeighbors=3, minSize=(24, 24))
-        return [_face(*box) for box in boxes]
+    def guess(self, grey: Pixels, attempt: int) -> list[Face]:
+        pose = _POSES[attempt % len(_POSES)]
+        cascade = self.frontal if pose == "front" else self.profile
+
+        def search(small: Pixels) -> list[Face]:
+            # A cascade passes over whatever has little contrast.
+            return _run(cascade, np.asarray(cv2.equalizeHist(small), np.uint8), neighbours=1)
+
+        at_a_glance = partial(_at_size, search, _GLANCE_SIDE)
+        return _mirrored(at_a_glance, grey) if pose == "right" else at_a_glance(grey)
+
+    def _profiles(self, grey: Pixels) -> list[Face]:
+        """This cascade is slow, so a glance first tells it which sizes to look for."""
+        if min(grey.shape) <= _GLANCE_SIDE:
+            return _run(self.profile, grey)
+        likely = _at_size(partial(_run, self.profile, neighbours=1), _GLANCE_SIDE, grey)
+        smallest = min((face.side for face in likely), default=None)
+        return _run(self.profile, grey, smallest=round(smallest / 2)) if smallest else []
 
 
 class YuNetDetector:
@@ -67,19 +91,33 @@ class YuNetDetector:
         _, rows = self.network.detect(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
         return [] if rows is None else [_face(*row[:4]) for row in rows]
 
+    def guess(self, grey: Pixels, attempt: int) -> list[Face]:
+        """It knows every pose, so it needs fewer attempts."""
+        if attempt % 3:
+            return []
+        return _search(np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8), self)
 
-def crop_faces(frames: Sequence[Pixels], detector: Detector, size: int) -> list[Pixels]:
-    """Square crops of one face: the largest, in the frame nearest the middle that shows any.
+
+def sight_faces(frames: Sequence[Pixels], detector: Detector) -> list[Sighting]:
+    """The faces in the frame nearest the middle that shows any, the largest first."""
+    for frame in sorted(range(len(frames)), key=lambda index: abs(index - len(frames) // 2)):
+        if faces := _search(frames[frame], detector):
+            return [Sighting(frame, face) for face in faces]
+    return []
+
+
+def crop_faces(
+    frames: Sequence[Pixels], detector: Detector, size: int, sighting: Sighting | None = None
+) -> list[Pixels]:
+    """Square crops of one face: that of the `sighting`, or else the largest.
 
     From there it is looked for only near its last position. Frames without it are left out, and so
     are those where a cut has put someone else there.
     """
-    for anchor in sorted(range(len(frames)), key=lambda index: abs(index - len(frames) // 2)):
-        if largest := _largest(frames[anchor], detector):
-            break
-    else:
+    if not (sighting := sighting or next(iter(sight_faces(frames, detector)), None)):
         return []
-    found = {anchor: largest}
+    anchor = sighting.frame
+    found = {anchor: sighting.face}
     for onward in (range(anchor + 1, len(frames)), range(anchor - 1, -1, -1)):
         last = anchor
         for index in onward:
@@ -95,19 +133,43 @@ def crop_portrait(picture: Pixels, detector: Detector, size: int) -> list[Pixels
     whole = Face(width / 2, height / 2, max(height, width))
     if whole.side <= _THUMBNAIL_SIDE and min(height, width) >= _FILLED * whole.side:
         return [_square(picture, whole, 1, size)]
-    if face := _largest(picture, detector):
-        return [_square(picture, face, _CROP_MARGIN, size)]
+    if faces := _search(picture, detector):
+        return [_square(picture, faces[0], _CROP_MARGIN, size)]
     # A detector needs room around a face.
     face = _near(picture, whole, detector)
     return [_square(picture, whole, 1, size)] if face and face.side >= _FILLED * whole.side else []
 
 
-def _largest(frame: Pixels, detector: Detector) -> Face | None:
-    height, width = frame.shape[:2]
-    scale = min(1.0, _SEARCH_SIDE / min(height, width))
-    faces = detector(_resize(frame, round(width * scale), round(height * scale)))
-    largest = max(faces, key=lambda face: (face.side, face), default=None)
-    return largest and Face(*(value / scale for value in largest))
+def confirm(frame: Pixels, face: Face, detector: Detector) -> Face | None:
+    """The face that a closer look finds there."""
+    found = _near(frame, face, detector)
+    return found if found and found.overlaps(face) else None
+
+
+def _search(frame: Pixels, detector: Detector) -> list[Face]:
+    """The largest face first."""
+    faces = _at_size(detector, _SEARCH_SIDE, frame)
+    return sorted(faces, key=lambda face: (face.side, face), reverse=True)
+
+
+def _run(
+    cascade: cv2.CascadeClassifier, grey: Pixels, neighbours: int = 3, smallest: int = 0
+) -> list[Face]:
+    boxes = cascade.detectMultiScale(grey, 1.15, neighbours, minSize=(max(smallest, 24),) * 2)
+    return [_face(*box) for box in boxes]
+
+
+def _at_size(search: Search, side: int, picture: Pixels) -> list[Face]:
+    """Searches the picture with at most `side` pixels on its shorter side."""
+    height, width = picture.shape[:2]
+    scale = min(1.0, side / min(height, width))
+    faces = search(_resize(picture, round(width * scale), round(height * scale)))
+    return [Face(*(value / scale for value in face)) for face in faces]
+
+
+def _mirrored(search: Search, picture: Pixels) -> list[Face]:
+    faces = search(np.ascontiguousarray(picture[:, ::-1]))
+    return [face._replace(x=picture.shape[1] - face.x) for face in faces]
 
 
 def _near(frame: Pixels, last: Face, detector: Detector) -> Face | None:

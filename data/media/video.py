@@ -1,16 +1,17 @@
 """Evenly spaced frames of each span, decoding only what those frames depend on."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.video import VideoFrame, VideoStream
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from unifast.data.arrays import Pixels
 from unifast.data.conversation import Span
@@ -26,7 +27,20 @@ from unifast.data.media.container import (
 )
 
 _LONGEST_SIDE = 1280  # larger frames cost memory and add nothing to a small crop
+_PASSAGE_STEP, _PASSAGE_LEEWAY = 0.06, 0.05  # seconds, so that a quick syllable has two frames
 _PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp"}
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class Footage:
+    """A span's evenly spaced RGB `frames`, and a `passage` of close grey ones around the middle."""
+
+    frames: list[Pixels] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
+    passage: list[Pixels] = field(default_factory=list)
+    passage_times: list[float] = field(default_factory=list)
 
 
 class _Entry(NamedTuple):
@@ -52,10 +66,31 @@ def read_picture(path: Path) -> Pixels:
 
 def read_frames(path: Path, spans: Sequence[Span], count: int) -> Iterator[list[Pixels]]:
     """`count` upright RGB frames of each span, in order of `start`. None where no picture shows."""
+    return (footage.frames for footage in in_order(read_footage(path, spans, count)))
+
+
+def in_order(numbered: Iterable[tuple[int, Item]]) -> Iterator[Item]:
+    early: dict[int, Item] = {}
+    due = 0
+    for number, item in numbered:
+        early[number] = item
+        while due in early:
+            yield early.pop(due)
+            due += 1
+
+
+def read_footage(
+    path: Path, spans: Sequence[Span], count: int, passage: float = 0
+) -> Iterator[tuple[int, Footage]]:
+    """Each span's number and footage, with a `passage` of at most so many seconds.
+
+    A span comes as soon as it is whole, so that those inside a long one do not wait in memory.
+    One half of a split screen needs no passage.
+    """
     with open_media(path) as media:
         stream = picture_stream(media)
         if stream is None:
-            yield from ([] for _ in spans)
+            yield from enumerate(Footage() for _ in spans)
             return
         if not (decoder := stream.codec_context):
             raise UnreadableMedia(f"{path}: there is no decoder for its picture")
@@ -67,19 +102,36 @@ def read_frames(path: Path, spans: Sequence[Span], count: int) -> Iterator[list[
         decoder.thread_type = "AUTO"
         index = _index(path, stream.index)
         begin, end = index[0].start, index[-1].end
-        times = [_midpoints(max(s.start, begin), min(s.end or end, end), count) for s in spans]
-        wanted = sorted((time, number) for number, some in enumerate(times) for time in some)
-        shown = _shown_at(path, media, stream, index, [time for time, _ in wanted])
-        scaler = VideoReformatter()
-        waiting = iter(wanted)
-        gathered: defaultdict[int, list[Pixels]] = defaultdict(list)
+        cheap = _depended_on(index)
+        wanted: list[tuple[_Entry, int, bool]] = []  # with its span, and whether of the passage
         for number, span in enumerate(spans):
-            if span.start >= end:
-                raise past_the_end(path, span.start, end)
-            # Overlapping spans gather their frames meanwhile.
-            while len(gathered[number]) < len(times[number]):
-                gathered[next(waiting)[1]].append(_upright(next(shown), stream, scaler))
-            yield [_half(picture, span.half) for picture in gathered.pop(number)]
+            first, last = max(span.start, begin), min(span.end or end, end)
+            if times := _midpoints(first, last, count):
+                wanted += [(_latest(index, time) or index[0], number, False) for time in times]
+                if passage and not span.half:
+                    first = max(first, min(times[count // 2] - passage / 2, last - passage))
+                    close = _passage(index, cheap, first, min(last, first + passage))
+                    wanted += [(entry, number, True) for entry in close]
+            elif span.start < end:
+                yield number, Footage()
+        wanted.sort()
+        final = {number: step for step, (_, number, _) in enumerate(wanted)}
+        shown = _shown(path, media, stream, index, [entry for entry, *_ in wanted])
+        colour, grey = VideoReformatter(), VideoReformatter()
+        gathered: defaultdict[int, Footage] = defaultdict(Footage)
+        for step, (entry, number, is_passage) in enumerate(wanted):
+            footage = gathered[number]
+            if is_passage:
+                footage.passage.append(_upright(next(shown), stream, grey, is_grey=True))
+                footage.passage_times.append(entry.start)
+            else:
+                picture = _upright(next(shown), stream, colour)
+                footage.frames.append(_half(picture, spans[number].half))
+                footage.times.append(entry.start)
+            if step == final[number]:
+                yield number, gathered.pop(number)
+        if late := [span.start for span in spans if span.start >= end]:
+            raise past_the_end(path, late[0], end)
 
 
 def _midpoints(start: float, end: float, count: int) -> list[float]:
@@ -98,6 +150,34 @@ def _index(path: Path, stream: int) -> list[_Entry]:
     if not index:
         raise UnreadableMedia(f"{path}: its picture has no frames with a time")
     return index
+
+
+def _depended_on(index: Sequence[_Entry]) -> list[_Entry]:
+    """The frames that later ones are built from, which have to be decoded in any case.
+
+    The others are decoded after every frame that shows before them, and after the next one too.
+    """
+    numbers = np.array([entry.number for entry in index])
+    is_leaf = (numbers == np.maximum.accumulate(numbers)) & (np.diff(numbers, append=np.inf) < 0)
+    return [entry for entry, leaf in zip(index, is_leaf, strict=True) if not leaf]
+
+
+def _passage(
+    index: Sequence[_Entry], cheap: Sequence[_Entry], start: float, end: float
+) -> Iterator[_Entry]:
+    """Frames that lie close together, with `cheap` ones wherever those come soon enough."""
+    while entry := _earliest(index, start):
+        if (better := _earliest(cheap, start)) and better.start < start + _PASSAGE_LEEWAY:
+            entry = better
+        if entry.start >= end:
+            return
+        yield entry
+        start = entry.start + _PASSAGE_STEP
+
+
+def _earliest(entries: Sequence[_Entry], time: float) -> _Entry | None:
+    found = bisect_left(entries, time, key=lambda entry: entry.start)
+    return entries[found] if found < len(entries) else None
 
 
 def _latest(entries: Sequence[_Entry], time: float) -> _Entry | None:
@@ -127,15 +207,14 @@ def _packets(
                 stream.codec_context.flush_buffers()
 
 
-def _shown_at(
+def _shown(
     path: Path,
     media: InputContainer,
     stream: VideoStream,
     index: Sequence[_Entry],
-    times: Sequence[float],
+    shown: Sequence[_Entry],
 ) -> Iterator[VideoFrame]:
-    """The frame on screen at each of the rising `times`, at any frame rate."""
-    shown = [_latest(index, time) or index[0] for time in times]
+    """The frame of each of `shown`, which are in order of time."""
     decoded = decode(path, _packets(media, stream, index, shown))
     frames = (frame for frame in decoded if frame.time is not None)
     current, upcoming = next(frames, None), next(frames, None)
@@ -149,11 +228,19 @@ def _shown_at(
         yield current
 
 
-def _upright(frame: VideoFrame, stream: VideoStream, scaler: VideoReformatter) -> Pixels:
+def _upright(
+    frame: VideoFrame, stream: VideoStream, scaler: VideoReformatter, *, is_grey: bool = False
+) -> Pixels:
     width = frame.width * float(stream.sample_aspect_ratio or 1)
     scale = min(1.0, _LONGEST_SIDE / max(width, frame.height))
-    rgb = scaler.reformat(frame, round(width * scale), round(frame.height * scale), "rgb24")
-    return np.rot90(np.asarray(rgb.to_ndarray(), np.uint8), round(frame.rotation / 90))
+    size = round(width * scale), round(frame.height * scale)
+    rotation = frame.rotation
+    if is_grey:  # a mere copy of the luma, if its range is left as it is
+        same = ColorRange.JPEG
+        frame = scaler.reformat(frame, *size, "gray", src_color_range=same, dst_color_range=same)
+    else:
+        frame = scaler.reformat(frame, *size, "rgb24")
+    return np.rot90(np.asarray(frame.to_ndarray(), np.uint8), round(rotation / 90))
 
 
 def _half(picture: Pixels, half: str | None) -> Pixels:

@@ -1,4 +1,4 @@
-"""The face as a few square crops."""
+"""The speaker's face as a few square crops."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -14,6 +14,8 @@ from unifast.models.encoders.settings import VisualSettings
 
 if TYPE_CHECKING:  # OpenCV is imported only once there is a picture
     from unifast.data.media.faces import Detector
+
+_FACE_CHOICE = 2  # raise it whenever other faces come to be chosen, so that none is served stale
 
 
 class VisualEncoder(MediaEncoder[VisualSettings]):
@@ -37,17 +39,18 @@ class VisualEncoder(MediaEncoder[VisualSettings]):
     @property
     def identity(self) -> object:
         if self.yunet_file is None:
-            return super().identity
+            return super().identity, _FACE_CHOICE
         with reading(self.yunet_file):
-            return super().identity, file_digest(self.yunet_file)
+            return super().identity, _FACE_CHOICE, file_digest(self.yunet_file)
 
     def cut_file(self, path: Path, spans: Sequence[Span]) -> Iterator[list[Piece]]:
-        from unifast.data.media.faces import crop_faces, crop_portrait
-        from unifast.data.media.video import is_picture, read_frames, read_picture
+        from unifast.data.media.active_speaker import speakers_crops
+        from unifast.data.media.faces import crop_portrait
+        from unifast.data.media.video import is_picture, read_picture
 
+        size = self.settings.size
         if is_picture(path):
-            crops = crop_portrait(read_picture(path), self.detector, self.settings.size)
+            crops = crop_portrait(read_picture(path), self.detector, size)
             yield from (crops for _ in spans)
-            return
-        for frames in read_frames(path, spans, self.settings.frames):
-            yield crop_faces(frames, self.detector, self.settings.size)
+        else:
+            yield from speakers_crops(path, spans, self.detector, self.settings.frames, size)
