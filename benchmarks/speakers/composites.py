@@ -1,6 +1,7 @@
 """Two real faces side by side, with the sound of one of them or of neither."""
 
 import subprocess
+from itertools import cycle, permutations
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,6 @@ from unifast.data.media.recording import Recording
 
 WIDTH, HEIGHT = 960, 540
 SIZES = (480, 300)  # of a shot, in pixels; its face is about 0.4 of that
-CASES = {  # the shot that is heard, if it is shown, and the other
-    "beside a listener": ("speaking", "listening"),
-    "beside someone saying other words": ("speaking", "speaking"),
-    "two listeners": ("listening", "listening"),
-}
 
 
 def shots(folder, kind, half):
@@ -36,21 +32,30 @@ def write_composite(file, left, right, sound, sizes):
     subprocess.run([*command, *coding, file], check=True, stdin=subprocess.DEVNULL)
 
 
-def composites(folder, half, out):
-    """Gives `(file, case, the speaker's side or None, whether the speaker is the larger)`.
-
-    Every speaking shot is used in each case with a speaker, and sides and sizes take turns.
-    """
+def casts(folder, half):
+    """Gives `(case, shot, other, sound)`. Each speaking shot is heard beside each kind of face."""
     random, speaking = np.random.default_rng(0), shots(folder, "speaking", half)
-    for turn, (case, kinds) in enumerate(CASES.items()):
-        own, others = (shots(folder, kind, half) for kind in kinds)
-        has_speaker = kinds[0] == "speaking"
-        for number, sound in enumerate(speaking if has_speaker else speaking[::2]):
-            shot = sound if has_speaker else own[number % len(own)]
-            other = random.choice([one for one in others if one != shot])
-            is_left, is_larger = number % 4 < 2, (number + turn) % 2 == 0
-            file = out / f"{half}-{turn}-{number}.mp4"
-            if not file.exists():
-                pair = (shot, other) if is_left else (other, shot)
-                write_composite(file, *pair, sound, SIZES[:: 1 if is_left == is_larger else -1])
-            yield file, case, ("left" if is_left else "right") if has_speaker else None, is_larger
+    listening = shots(folder, "listening", half)
+
+    def besides(shot, others):
+        return random.choice([one for one in others if one != shot])
+
+    for shot in speaking:
+        yield "beside a listener", shot, besides(shot, listening), shot
+    for shot in speaking:
+        yield "beside someone saying other words", shot, besides(shot, speaking), shot
+    for shot, sound in zip(cycle(listening), speaking[::2]):
+        yield "two listeners", shot, besides(shot, listening), sound
+    for shot, other in permutations([one for one in speaking if one.match("1001_DFA_*")], 2):
+        yield "beside the same actor saying the same words", shot, other, shot
+
+
+def composites(folder, half, out):
+    """Gives `(file, case, the speaker's side or None, whether the speaker is the larger)`."""
+    for number, (case, shot, other, sound) in enumerate(casts(folder, half)):
+        is_left, is_larger = number % 4 < 2, number % 2 == 0
+        file = out / f"{half}-{number}.mp4"
+        if not file.exists():
+            pair = (shot, other) if is_left else (other, shot)
+            write_composite(file, *pair, sound, SIZES[:: 1 if is_left == is_larger else -1])
+        yield file, case, ("left" if is_left else "right") if shot == sound else None, is_larger

@@ -10,16 +10,17 @@ import numpy as np
 from unifast.data.arrays import Pixels
 from unifast.data.conversation import Span
 from unifast.data.media.container import UnreadableMedia
-from unifast.data.media.faces import Detector, Sighting, confirm, crop_faces, sight_faces
+from unifast.data.media.faces import Detector, Face, Sighting, confirm, crop_faces, sight_faces
 from unifast.data.media.loudness import Loudness
 from unifast.data.media.mouths import Track, watch
 from unifast.data.media.video import Footage, in_order, read_footage
 
 PASSAGE = 4.0  # the seconds of an utterance in which mouths are watched
 _MOST_FACES = 16  # the largest
-_ATTEMPTS = (0.1, 0.9, 0.4, 0.6, 0.3, 0.7)  # where in the passage further faces are looked for
-# Evidence: what ends that search, what a speaker has at least, and what a guessed face forfeits.
-_CLEAR, _SPEAKING, _ONLY_GUESSED = 3.0, -2.0, 1.0
+_SPEAKING, _ONLY_GUESSED = -2.0, 1.0  # the evidence that a speaker needs, and that a guess forfeits
+# The detector misses faces that are turned, dark or moving, as a speaker's often is. Each further
+# attempt is made at this place in the passage, if no face has this much evidence by then.
+_ATTEMPTS = ((0.1, 1.5), (0.9, 1.0), (0.4, 0.0), (0.6, 0.0), (0.3, -1.0), (0.7, -1.0))
 
 
 class _Candidate(NamedTuple):
@@ -60,17 +61,22 @@ def find_speaker(footage: Footage, detector: Detector, loudness: Loudness) -> Si
     if not sighted or not footage.passage:
         return next(iter(sighted), None)
 
-    candidates = []
-    for sighting in sighted:
-        frame = _nearest(footage.passage_times, footage.times[sighting.frame])
-        track = watch(
-            footage.passage, footage.passage_times, Sighting(frame, sighting.face), loudness
-        )
-        candidates.append(_Candidate(sighting, track))
-    # The detector misses faces that are turned, dark or moving, as a speaker's often is.
-    for attempt in range(len(_ATTEMPTS)):
-        if max(one.track.evidence for one in candidates) < _CLEAR and len(candidates) < _MOST_FACES:
-            candidates += _guessed(footage, attempt, candidates, detector, loudness)
+    def follow(frame: int, face: Face) -> Track:
+        start = Sighting(frame, face._replace(side=face.side * detector.brow_to_chin))
+        return watch(footage.passage, footage.passage_times, start, loudness)
+
+    candidates = [
+        _Candidate(one, follow(_nearest(footage.passage_times, footage.times[one.frame]), one.face))
+        for one in sighted
+    ]
+    for attempt, (place, enough) in enumerate(_ATTEMPTS):
+        if max(one.track.evidence for one in candidates) >= enough:
+            break
+        frame = int(place * len(footage.passage))
+        for face in detector.guess(footage.passage[frame], attempt)[:_MOST_FACES]:
+            known = (one.track.faces.get(frame) for one in candidates)
+            if not any(other and other.overlaps(face) for other in known):
+                candidates += _guessed(footage, follow(frame, face), detector)
 
     best = max(candidates, key=lambda one: one.track.evidence)
     if best.track.evidence >= _SPEAKING:
@@ -80,31 +86,14 @@ def find_speaker(footage: Footage, detector: Detector, loudness: Loudness) -> Si
     return sighted[0] if is_alone else None
 
 
-def _guessed(
-    footage: Footage,
-    attempt: int,
-    known: Sequence[_Candidate],
-    detector: Detector,
-    loudness: Loudness,
-) -> list[_Candidate]:
-    """The faces not yet `known` that this attempt finds, and follows to an evenly spaced frame."""
-    frame = int(_ATTEMPTS[attempt] * len(footage.passage))
-    taken = [one.track.faces[frame] for one in known if frame in one.track.faces]
-    found = []
-    for face in detector.guess(footage.passage[frame], attempt):
-        if any(map(face.overlaps, taken)):
-            continue
-        faces, evidence = watch(
-            footage.passage, footage.passage_times, Sighting(frame, face), loudness
-        )
-        first, last = (footage.passage_times[end(faces)] for end in (min, max))
-        times = footage.times
-        shown = _nearest(times, (first + last) / 2)
-        if first <= times[shown] <= last:
-            face = faces[_nearest(footage.passage_times, times[shown])]
-            face = confirm(footage.frames[shown], face, detector) or face
-            found.append(_Candidate(Sighting(shown, face), Track(faces, evidence - _ONLY_GUESSED)))
-    return found
+def _guessed(footage: Footage, track: Track, detector: Detector) -> list[_Candidate]:
+    """A face of the passage, unless it is lost before any of the evenly spaced frames."""
+    faces, evidence = track
+    frame = _nearest(footage.times, footage.passage_times[(min(faces) + max(faces)) // 2])
+    if not (face := faces.get(_nearest(footage.passage_times, footage.times[frame]))):
+        return []
+    face = confirm(footage.frames[frame], face, detector) or face
+    return [_Candidate(Sighting(frame, face), Track(faces, evidence - _ONLY_GUESSED))]
 
 
 def _nearest(times: Sequence[float], time: float) -> int:

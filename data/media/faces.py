@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from math import hypot
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -41,6 +41,8 @@ class Sighting(NamedTuple):
 
 
 class Detector(Protocol):
+    brow_to_chin: ClassVar[float]  # as a share of the side of its faces
+
     def __call__(self, picture: Pixels) -> list[Face]: ...
 
     def guess(self, grey: Pixels, attempt: int) -> list[Face]:
@@ -49,6 +51,8 @@ class Detector(Protocol):
 
 class CascadeDetector:
     """OpenCV's bundled cascades: frontal, then either profile. Nothing is downloaded."""
+
+    brow_to_chin: ClassVar[float] = 1.0
 
     def __init__(self) -> None:
         folder = Path(cv2.__file__).parent / "data"
@@ -80,22 +84,25 @@ class CascadeDetector:
 
 
 class YuNetDetector:
+    brow_to_chin: ClassVar[float] = 0.9
+
     def __init__(self, model: Path) -> None:
         try:
-            self.network = cv2.FaceDetectorYN.create(str(model), "", (320, 320), 0.8)
+            self.network = cv2.FaceDetectorYN.create(str(model), "", (320, 320))
         except cv2.error as error:
             raise InputError(f"{model}: not a YuNet model in ONNX format") from error
 
     def __call__(self, picture: Pixels) -> list[Face]:
-        self.network.setInputSize((picture.shape[1], picture.shape[0]))
-        _, rows = self.network.detect(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
-        return [] if rows is None else [_face(*row[:4]) for row in rows]
+        return self._run(cv2.COLOR_RGB2BGR, 0.8, picture)
 
     def guess(self, grey: Pixels, attempt: int) -> list[Face]:
-        """It knows every pose, so it needs fewer attempts."""
-        if attempt % 3:
-            return []
-        return _search(np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8), self)
+        return _at_size(partial(self._run, cv2.COLOR_GRAY2BGR, 0.5), _GLANCE_SIDE, grey)
+
+    def _run(self, conversion: int, threshold: float, picture: Pixels) -> list[Face]:
+        self.network.setScoreThreshold(threshold)
+        self.network.setInputSize((picture.shape[1], picture.shape[0]))
+        _, rows = self.network.detect(cv2.cvtColor(picture, conversion))
+        return [] if rows is None else [_face(*row[:4]) for row in rows]
 
 
 def sight_faces(frames: Sequence[Pixels], detector: Detector) -> list[Sighting]:

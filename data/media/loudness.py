@@ -20,7 +20,7 @@ _COMPRESSION = 0.35  # the power of the energy that is heard as loudness
 
 
 class Loudness:
-    """The sound is decoded once, and only as far as it is asked for. Where there is none, it is 0."""
+    """The sound is decoded once, and only as far as it is asked for. Without any, all is 0."""
 
     def __init__(self, path: Path) -> None:
         self._coming = _band_energies(path)

@@ -72,7 +72,7 @@ def _evidence(steps: Values, watched: Values, loudness: Loudness) -> float:
 
 
 def _follow(frames: Sequence[Pixels], face: Face) -> Iterator[tuple[Face, Values]]:
-    """From frame to frame until a cut: the face, and how far the lips part and their gap darkens."""
+    """At each frame until a cut: the face, and how far the lips part and their gap darkens."""
     for earlier, later in pairwise(frames):
         before = _patch(earlier, face)
         middle = before[_STRIDE:-_STRIDE, _STRIDE:-_STRIDE]

@@ -15,6 +15,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from unifast.data.arrays import Pixels
 from unifast.data.conversation import Span
+from unifast.data.corpora.files import PICTURE_SUFFIXES
 from unifast.data.media.container import (
     MOST_PIXELS,
     UnreadableMedia,
@@ -27,8 +28,7 @@ from unifast.data.media.container import (
 )
 
 _LONGEST_SIDE = 1280  # larger frames cost memory and add nothing to a small crop
-_PASSAGE_STEP, _PASSAGE_LEEWAY = 0.06, 0.05  # seconds, so that a quick syllable has two frames
-_PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp"}
+_PASSAGE_STEP, _PASSAGE_LEEWAY = 0.06, 0.07  # seconds, so that a quick syllable has two frames
 
 Item = TypeVar("Item")
 
@@ -53,7 +53,7 @@ class _Entry(NamedTuple):
 
 
 def is_picture(path: Path) -> bool:
-    return path.suffix.lower() in _PICTURE_SUFFIXES
+    return path.suffix.lower() in PICTURE_SUFFIXES
 
 
 def read_picture(path: Path) -> Pixels:
