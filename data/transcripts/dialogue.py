@@ -4,14 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 
 from unifast.data.errors import refuse_long_text
 from unifast.data.notes import note
 from unifast.data.transcripts.cue import Cue, in_spoken_order, is_sound, note_lines
 from unifast.data.transcripts.headers import Line, read_line, read_lines
-from unifast.data.transcripts.markup import is_notice, without_markup
+from unifast.data.transcripts.markup import (
+    is_emphasised,
+    is_heading,
+    is_notice,
+    is_rule,
+    without_markup,
+)
 from unifast.data.transcripts.speakers import (
     ends_sentence,
     is_field,
@@ -24,7 +30,8 @@ from unifast.data.transcripts.stamps import Stamp
 _TIME_IN_WORDS = re.compile(
     r"\s?(?:\[(?:[a-z]+ )?\d+(?::\d\d){1,2}(?:\.\d+)?\]|\(\d+:\d\d:\d\d\)|#\d+:\d\d:\d\d-\d#)"
 )
-_TITLE = re.compile(r"\b(?:transcript|interview|recorded)", re.IGNORECASE)
+_TITLE = re.compile(r"\b(?:transcript|interview|recorded|(?:19|20)\d\d\b)", re.IGNORECASE)
+_PERSONAL = re.compile(r"\b(?:I|me|you|we)\b[ ']")
 _EARLIEST_TIME_OF_DAY = 5 * 3600  # a first turn so late is no place in a recording
 _MOST_OVERLAP = 60  # seconds by which a turn may start before the one above it
 
@@ -48,15 +55,18 @@ def parse_dialogue(text: str, source: str) -> list[Cue]:
 
     lines = with_speakers([line for line in lines if line.number not in left_out], source)
     if not any(line.name for line in lines):
-        lines = _with_lone_names(lines, source)
+        lines = _with_lone_names(lines, {n for n in texts if is_emphasised(written[n])}, source)
     is_named = any(line.name for line in lines)
     left_out |= _title(lines, is_named=is_named)
+    if is_named:  # a footer stands below a rule
+        last = max(line.number for line in lines if line.name)
+        left_out.update(dropwhile(lambda n: n < last or not is_rule(texts[n]), texts))
     # Headings, and a chat program's own messages, which have a time of day and no sender.
     left_out |= {
         line.number
         for line in lines
         if line.text and not line.name
-        if re.match("#+ ", written[line.number]) or (is_named and line.has_time_of_day)
+        if is_heading(written[line.number]) or (is_named and line.has_time_of_day)
     }
     note_lines("left out as a title or notice", [(n, texts[n]) for n in sorted(left_out)], source)
     return _timed(_turns([line for line in lines if line.number not in left_out], source), source)
@@ -71,7 +81,7 @@ def _form(lines: Sequence[Line]) -> set[int]:
     return {n.number for n in fields if is_form and (is_field(n.name) or is_name(n.words))}
 
 
-def _with_lone_names(lines: Sequence[Line], source: str) -> list[Line]:
+def _with_lone_names(lines: Sequence[Line], emphasised: set[int], source: str) -> list[Line]:
     """Names on lines of their own, which only their regular places tell from short turns."""
     spoken = [line for line in lines if line.text]
     likely = {
@@ -87,13 +97,16 @@ def _with_lone_names(lines: Sequence[Line], source: str) -> list[Line]:
         [line for line in spoken if line.lead],
         [below for line, below in pairwise(lines) if not line.text],
         [above for above, line in pairwise(lines) if not line.text],
+        [line for line in spoken if line.number in emphasised and line.number in likely],
         [n for n in lines if n.number - 1 not in numbers and n.number + 1 in numbers],
         _around(recurring, spoken, likely) if 5 * len(recurring) >= len(spoken) else [],
     )
-    for place in places:
+    for index, place in enumerate(places):
         chosen = {line.number for line in place}
         has_words = not any({a.number, b.number} <= chosen for a, b in pairwise(spoken))
-        if chosen <= likely and has_words and len({line.text for line in place}) > 1:
+        # Beside times, one name that comes again is proof enough.
+        evidence = len(place) if index < 3 else len({line.text for line in place})
+        if chosen <= likely and has_words and evidence > 1:
             speakers = speakers_of([line.text for line in place])
             note_lines("read as a speaker's name", [(n.number, n.text) for n in place], source)
             return [
@@ -133,7 +146,8 @@ def _title(lines: Sequence[Line], *, is_named: bool) -> set[int]:
 
 
 def _is_said(text: str) -> bool:
-    return ends_sentence(text) and not (is_field(read_line(0, text).name) or _TITLE.search(text))
+    is_sentence = ends_sentence(text) and not _TITLE.search(text)
+    return (is_sentence or bool(_PERSONAL.search(text))) and not is_field(read_line(0, text).name)
 
 
 def _turns(lines: Sequence[Line], source: str) -> list[_Turn]:

@@ -30,7 +30,8 @@ _FORMS: tuple[tuple[Mark, re.Pattern[str]], ...] = (
     ("colon", re.compile(rf"{_WHO}{_COLON}")),
     ("brackets", re.compile(rf"[\[<]{_NAME}[\]>]\s+(?=\S)")),
     ("gap", re.compile(rf"{_NAME} *\t\s*(?=\S)")),
-    ("dash", re.compile(rf"{_NAME}(?:\s+(?:[-–—]|--)\s+|> |[,;](?!\d))(?=\S)")),
+    ("dash", re.compile(rf"{_NAME}(?:\s+(?:[-–—]|--)\s+|> |[,;](?!\d)|(?=「))(?=\S)")),
+    ("dash", re.compile(r"(?P<name>[QA])\.\s+(?=\S)")),
 )
 _SENT = re.compile(rf"From +{_NAME}(?: +[Tt]o +[^:]+)?{_COLON}")  # Zoom's chat, by the clock
 _LEADING_TIME = re.compile(rf"{_TIME}(?:\s*[-–—|:](?:\s+|$)|\s+|$|(?<=[\])]))")

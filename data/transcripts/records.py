@@ -13,7 +13,16 @@ from unifast.data.transcripts.cue import Cue, in_spoken_order
 
 # What programs call each field, the surest first. A dot leads into a JSON object or list.
 _FIELDS = {
-    "text": ("text", "utterance", "message", "sentence", "transcript", "dialogue", "content"),
+    "text": (
+        "text",
+        "utterance",
+        "message",
+        "sentence",
+        "transcript",
+        "dialogue",
+        "content",
+        "line",
+    ),
     "speaker": (
         *("speaker", "speaker name", "speaker_name", "user_profile.real_name", "name"),
         *("sender", "sender_name", "author", "from", "character", "user", "role"),
@@ -67,6 +76,7 @@ def cues_of(records: Iterable[Row], source: str) -> list[Cue]:
     if rows and not seen & {*_FIELDS["text"]}:
         raise InputError(f"{source}: has {some(rows[0].header, 20) or 'no fields'}, and no text")
     chosen = {field: next((n for n in names if n in seen), "") for field, names in _FIELDS.items()}
+    chosen["start"] = chosen["start"] or _column_of_times(rows)
     conversations = {row.get("conversation") for row in rows}
     rows = [replace(r, cells={f: r.get(n) or "" for f, n in chosen.items() if n}) for r in rows]
     unit = 0.001 if chosen["start"] == "offsets.from" else tables.time_unit(rows, source)
@@ -85,6 +95,13 @@ def cues_of(records: Iterable[Row], source: str) -> list[Cue]:
         note(f"its {len(conversations)} conversations were read as one.", Path(source))
         return cues
     return in_spoken_order(cues)
+
+
+def _column_of_times(rows: list[Row]) -> str:
+    """One that may also hold dates or times of day, if it holds minutes into a recording."""
+    pattern = re.compile(r"(?:0?[0-4]:)?\d\d?:\d\d(?:[.,]\d+)?")
+    fit = (n for n in ("time", "timestamp") if all(pattern.fullmatch(r.get(n) or "") for r in rows))
+    return next(fit, "")
 
 
 def _flat(record: object) -> object:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from unifast.data.transcripts.cue import note_lines, one_line
 from unifast.data.transcripts.headers import Layout, Line
 
-_ASIDE = re.compile(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]")
+_ASIDE = re.compile(r"\([^()]*\)|(?<=.)\[[^\[\]]*\]|, [a-z ]+$")
 # That of sentences. A full stop after a short word with a capital is a title's or an initial's.
 _PUNCTUATION = re.compile(
     r"[!?…。、\uff01\uff0c\uff1f]|(?:[^\W\d]{5}|\b[a-z]+|Okay|Yeah|Yes|No|[\d)])\. "
@@ -19,7 +19,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_PARTICLES = _words("al bin da de del der di dos du la le van von")
+_PARTICLES = _words("al and bin da de del der di dos du e la le of the van von y")
 # What stands before a colon and is no one: the last word of a form's field, or a sentence's first.
 _FIELDS = _words(
     """act address agenda attendees chapter date duration email episode file interview keywords
@@ -28,7 +28,8 @@ _FIELDS = _words(
 )
 _OPENERS = _words(
     """also and but edit example finally first honestly listen look no ok okay oh p.s.
-    please ps remember reminder second seriously so sorry update wait warning well yeah yes"""
+    please problem ps reason remember reminder result second seriously so solution sorry tip
+    update wait warning well yeah yes"""
 )
 _PHRASE_ENDS = _words("is news point said says thing this was")
 
@@ -49,6 +50,11 @@ def with_speakers(lines: Sequence[Line], source: str, *, numbers: Sequence[int] 
     else:
         mark, is_chat = "colon", False
         usual = headers = [line for line in seeming if in_cues and _is_capitals_only(line)]
+    if headers and mark == "colon" and not in_cues:
+        # A slip of the hand, if every other line is a turn.
+        slips = [n for n in seeming if n.mark == "dash" and ends_sentence(n.words) and not is_chat]
+        usual += slips
+        headers += slips if all(line.name for line in lines) else []
     speakers = speakers_of([line.name or "" for line in headers])
     known = {name.casefold(): name for name in speakers.values()}
     candidates = {line.number for line in usual}
@@ -62,7 +68,7 @@ def with_speakers(lines: Sequence[Line], source: str, *, numbers: Sequence[int] 
         # Below a name, "Ben - are you there?" is said to Ben, and a chat dates every message.
         is_awaited = bool(found and found[-1].name and not found[-1].words)
         is_words = not line.trail and ((is_awaited and line.mark != mark) or is_chat)
-        if speaker and (line.number in candidates or not is_words):
+        if speaker and ((line.number in candidates and line.mark == mark) or not is_words):
             found.append(replace(line, name=speaker))
         else:
             found.append(line.unnamed())
@@ -78,6 +84,7 @@ def is_name(text: str) -> bool:
     return (
         0 < len(words) <= 8
         and not any(word.islower() and word not in _PARTICLES for word in words)
+        and not words[-1].islower()
         and not _PUNCTUATION.search(text)
         and text[-1] not in ",;"
         and any(letter.isalpha() or letter == "+" for letter in text)
@@ -109,7 +116,7 @@ def _may_be_header(line: Line, uses: int) -> bool:
 
 
 def _layouts(lines: Sequence[Line], seeming: Sequence[Line]) -> list[Layout]:
-    """First the one under whose headers most lines stand."""
+    """First the one under whose headers most lines stand, unless it has just one: a title."""
     numbers = {line.number for line in seeming}
     covered: Counter[Layout] = Counter()
     layout: Layout | None = None
@@ -119,7 +126,8 @@ def _layouts(lines: Sequence[Line], seeming: Sequence[Line]) -> list[Layout]:
         is_awaited = is_header and line.stamp is not None and not line.words
         if layout := line.layout if is_header else layout:
             covered[layout] += 1
-    return sorted(covered, key=lambda one: (-covered[one], one[0] != "colon"))
+    headers = Counter(line.layout for line in seeming)
+    return sorted(covered, key=lambda one: (headers[one] < 2, -covered[one], one[0] != "colon"))
 
 
 def _named(usual: Sequence[Line], lines: Sequence[Line], *, in_cues: bool) -> list[Line]:
@@ -182,15 +190,24 @@ def speakers_of(names: Sequence[str]) -> dict[str, str]:
     spellings: dict[str, str] = {}
     speakers = {}
     for name in dict.fromkeys(names):
-        person = name
-        if aside := _ASIDE.fullmatch(name):
-            is_manner = (aside[2].islower() and "/" not in aside[2]) or name.isupper()
-            is_manner = is_manner and not aside[2].isdecimal()
-            if is_manner or aside[2].endswith("ing") or aside[1].casefold() in written:
-                person = aside[1]
+        person = _without_aside(name)
+        if person.casefold() not in written:
+            person = _without_manner(name) or name
         speakers[name] = spellings.setdefault(person.casefold(), person)
     return speakers
 
 
+def _without_manner(name: str) -> str:
+    """An aside such as (laughing) or (V.O.) goes, but (Sales) or (she/her) is part of a name."""
+
+    def kept(match: re.Match[str]) -> str:
+        aside = match[0].strip("()[], ")
+        is_direction = aside.isupper() and _without_aside(name).isupper()
+        is_manner = (aside.islower() and "/" not in aside) or aside.endswith("ing")
+        return " " if is_manner or is_direction else match[0]
+
+    return one_line(_ASIDE.sub(kept, name))
+
+
 def _without_aside(name: str) -> str:
-    return one_line(re.sub(r"\([^()]*\)|(?<=.)\[[^\[\]]*\]", " ", name))
+    return one_line(_ASIDE.sub(" ", name))

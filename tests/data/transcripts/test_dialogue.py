@@ -46,6 +46,15 @@ def test_words_that_look_like_headers_stay_words(text):
             'Rob "Bob" Li: Hi.\nA Phone: No.\nA Phone: Oh.',
             'Rob "Bob" Li|Hi.\nA Phone|No.\nA Phone|Oh.',
         ),
+        ("Ann: Hi.\nBo - No!\nAnn, sadly: Oh.", "Ann|Hi.\nBo|No!\nAnn|Oh."),
+        ("Ann: Hi.\nBo: No.\n---\nMade with Acme", "Ann|Hi.\nBo|No."),
+        ("Held on 3 May 2024.\nAnn: Hi.\nBo: No.", "Ann|Hi.\nBo|No."),
+        ("**Ann**\nHi.\n**Bo**\nNo.", "Ann|Hi.\nBo|No."),
+        ("Q. Alone?\nA. Yes.", "Q|Alone?\nA|Yes."),
+        (
+            "Ann\n0 minutes 3 seconds0:03\nAnn 0 minutes 3 seconds\nHi.\nAnn\n0:07\nOh.",
+            "Ann|Hi.\nAnn|Oh.",
+        ),
         ("[Ann] Hi.\n[Bo] No.", "Ann|Hi.\nBo|No."),
         ("[10:02] <ann> Hi.\n[10:03] <bo> No.", "ann|Hi.\nbo|No."),
         ("Ann,Hi there.\nBo,No.", "Ann|Hi there.\nBo|No."),
@@ -83,6 +92,17 @@ def test_the_rest_of_the_text_decides(text, turns):
     assert read(text) == turns
 
 
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        *("[10:02, 12/03/2024]", "12.03.24, 10:02 a. m. -", "[2024/3/12 下午3:02:03]"),
+        *("12/03/24 10.02 -", "2024-03-12 10:02:03 UTC", "2024-03-12T10:02:03Z", "00:00:01:12"),
+    ],
+)
+def test_dates_and_times_as_other_places_write_them(stamp):
+    assert read(f"{stamp} Ann: Hi.\n{stamp} Bo: No.") == "Ann|Hi.\nBo|No."
+
+
 def test_a_doubtful_name_is_noted_with_its_line():
     with collecting_notes() as notes:
         turns = read("Ann: Hi.\nBo: We need\nmore people: now\nand soon.")
@@ -94,6 +114,8 @@ def test_a_doubtful_name_is_noted_with_its_line():
     ("text", "starts"),
     [
         ("[00:07] Ann: Hi.\n[00:05] Bo: No.", [5, 7]),
+        ("Time\tText\n0:01\tHi.\n1:04\tNo.", [1, 64]),
+        ("Time\tText\n14:00:01\tHi.\n14:01:04\tNo.", [None, None]),
         ("[00:05] Ann: Hi.\nBo: No.", [None, None]),
         ("[12:59] Ann: Hi.\n[1:02] Bo: No.", [None, None]),
         ("[1:05:00] Ann: Hi.\n[6:00:00] Bo: No.", [3900, 21600]),

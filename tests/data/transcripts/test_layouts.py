@@ -66,7 +66,7 @@ UNTIMED = {
     "tabs": each(lambda n, who, words, a, b: f"{who}\t{words}"),
     "meet": each(
         lambda n, who, words, a, b: f"{long(a)}\n\n" * (n % 3 == 2) + f"{who}: {words}",
-        top="Sync - Transcript\nAttendees\nAna, Ben\nTranscript\n",
+        top="Sync (2024-03-04 10:00 GMT+1) - Transcript\nAttendees\nAna, Ben\nTranscript\n",
         foot="\n\nTranscription ended after 00:05:30\n\nThis editable transcript may err.",
     ),
     "whatsapp android": each(
