@@ -15,11 +15,13 @@ class Session:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or _cores()
+        options.intra_op_num_threads = threads or cores()
         # Several sessions take turns: one that spins after its call would hold up the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # Every input has another length, so kept buffers would only pile up.
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        # Without VNNI, an x86 processor would otherwise overflow in int8 products.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
@@ -34,7 +36,7 @@ class Session:
         return list(self._session.run(None, feed))
 
 
-def _cores() -> int:
+def cores() -> int:
     if threads := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]:
         return int(threads)
     from joblib import cpu_count  # unlike the runtime's own count, it knows a container's quota

@@ -1,1 +1,1 @@
-"""`unifast export`, and its check against torch."""
+"""A model as ONNX graphs: for `unifast export`, and kept in the cache for scoring on a CPU."""

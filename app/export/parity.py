@@ -1,4 +1,4 @@
-"""Whether an export gives what torch gives, on the bundled conversation and drawn faces."""
+"""Whether a graph gives what torch gives, on the bundled conversation and drawn faces."""
 
 from collections.abc import Mapping
 from difflib import SequenceMatcher
@@ -6,20 +6,19 @@ from difflib import SequenceMatcher
 import cv2
 import numpy as np
 
-from unifast.app.inference.scorer import Scorer
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.data.arrays import Floats
 from unifast.data.conversation import Modality, Span
-from unifast.data.errors import InputError
 from unifast.data.media.audio import read_sound
 from unifast.data.synthetic import MOODS, draw_face
 from unifast.data.transcripts import read_transcript
 from unifast.data.turns import UNKNOWN, Turns
-from unifast.models.encoders import AnyEncoder
-from unifast.models.encoders.base import Piece
+from unifast.models.encoders import AnyEncoder, build_encoder
+from unifast.models.encoders.base import Backend, Piece
 from unifast.models.encoders.extraction import encode_pieces
-from unifast.models.exported.contents import Contents
-from unifast.models.model import Card
+from unifast.models.exported.contents import Contents, Unexportable
+from unifast.models.model import Card, Model
+from unifast.models.speech.whisper import Transcriber
 
 # Probabilities, absolute; features, relative to their length; and the share of words that differ.
 TOLERANCES = {
@@ -29,36 +28,38 @@ TOLERANCES = {
 _TURNS, _HEARD_SECONDS = 45, 12
 
 
-def check_parity(original: Scorer, exported: Scorer, contents: Contents) -> dict[str, float]:
-    """The differences, unless one is past its tolerance."""
-    card = exported.card
-    pieces = {name: sample_pieces(original.encoder(name)) for name in contents.masks_padding}
-    theirs, ours = (
-        {name: _features(scorer.encoder(name), own) for name, own in pieces.items()}
-        for scorer in (original, exported)
-    )
-    found = {
-        "features": max((_relative(ours[name], theirs[name]) for name in pieces), default=0.0),
-        "probabilities": max(
-            float(np.abs(exported.model.probabilities(a) - original.model.probabilities(b)).max())
-            for rows in (slice(None), slice(1))
-            for a, b in [(sample_turns(card, ours)[rows], sample_turns(card, theirs)[rows])]
-        ),
-    }
-    if contents.whisper:
-        (sound,) = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 0, _HEARD_SECONDS)])
-        heard = [
-            [word.text for word in one.reader.transcriber(sound)] for one in (original, exported)
-        ]
-        found["transcript"] = 1 - SequenceMatcher(None, heard[0], heard[1]).ratio()
-
-    for name, difference in found.items():
+def checked(contents: Contents, **differences: float) -> Contents:
+    """`contents` with the differences on record, unless one is past its tolerance."""
+    for name, difference in differences.items():
         if not difference <= (tolerance := TOLERANCES[contents.int8][name]):
-            raise InputError(
-                f"the export differs from torch by {difference:.2g} in its {name}, past the "
-                f"{tolerance} allowed, so it was not kept" + "; try without --int8" * contents.int8
+            raise Unexportable(
+                f"the graph differs from torch by {difference:.2g} in its {name}, past the "
+                f"{tolerance} allowed" + " for int8" * contents.int8
             )
-    return found
+    return contents + Contents(parity=differences)
+
+
+def feature_difference(ours: AnyEncoder, theirs: AnyEncoder, pieces: list[Piece]) -> float:
+    found, expected = _features(ours, pieces), _features(theirs, pieces)
+    return float(
+        (np.linalg.norm(found - expected, axis=1) / np.linalg.norm(expected, axis=1)).max()
+    )
+
+
+def probability_difference(ours: tuple[Model, Backend], theirs: tuple[Model, Backend]) -> float:
+    def probabilities(model: Model, backend: Backend) -> Floats:
+        settings = model.card.encoders
+        encoders = (build_encoder(m, getattr(settings, m), backend) for m in model.card.encoded)
+        features = {one.modality: _features(one, sample_pieces(one)) for one in encoders}
+        return model.probabilities(sample_turns(model.card, features))
+
+    return float(np.abs(probabilities(*ours) - probabilities(*theirs)).max())
+
+
+def transcript_difference(ours: Transcriber, theirs: Transcriber) -> float:
+    (sound,) = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 0, _HEARD_SECONDS)])
+    heard = [[word.text for word in next(one([sound], "en")).words] for one in (ours, theirs)]
+    return 1 - SequenceMatcher(None, heard[0], heard[1]).ratio()
 
 
 def sample_pieces(encoder: AnyEncoder) -> list[Piece]:
@@ -96,7 +97,3 @@ def _features(encoder: AnyEncoder, pieces: list[Piece]) -> Floats:
         str(index): [piece] for index, piece in enumerate(pieces)
     }
     return np.stack(list(encode_pieces(encoder, cuts).values()))
-
-
-def _relative(ours: Floats, theirs: Floats) -> float:
-    return float((np.linalg.norm(ours - theirs, axis=1) / np.linalg.norm(theirs, axis=1)).max())

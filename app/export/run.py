@@ -2,74 +2,108 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from unifast.app.export.parity import check_parity, sample_pieces, sample_turns
-from unifast.app.inference.scorer import Scorer
+from unifast.app.export.parity import checked, probability_difference, transcript_difference
+from unifast.app.export.parts import write_encoder, write_heads, write_whisper
+from unifast.app.inference.loading import load_runtime, model_folder, on_torch
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError
-from unifast.models.encoders import AnyEncoder
-from unifast.models.encoders.extraction import pad
-from unifast.models.encoders.networks import load_network
+from unifast.models.encoders import build_encoder
 from unifast.models.encoders.settings import PROSODY
-from unifast.models.encoders.text import TextEncoder
 from unifast.models.encoders.visual import VisualEncoder
 from unifast.models.exported import contents
-from unifast.models.exported.graphs import HeadGraph, write_graph
-from unifast.models.exported.runtime import head_inputs
-from unifast.models.exported.whisper_graphs import write_whisper
-from unifast.models.folder import load_heads, tuned_files, write_card
-from unifast.models.model import Card, of_fold
+from unifast.models.exported.contents import Contents, Unexportable
+from unifast.models.folder import CARD, load_heads, read_card, tuned_files, write_card
+from unifast.models.model import Card
+from unifast.models.speakers.network import SPEAKER_NETWORK, find_network
 from unifast.models.speech.detection import silero_file
-from unifast.models.speech.whisper import TorchWhisper
+from unifast.models.speech.whisper import LanguageChoice, whisper_settings
 
 log = logging.getLogger(__name__)
 
+_DRAFT = ".export-"
+
 
 def export(
-    run: Path, out: Path, *, int8: bool = False, whisper: str | None = None, language: str = "en"
-) -> contents.Contents:
+    run: str | Path | None,
+    out: str | Path,
+    *,
+    int8: bool = False,
+    whisper: str | None = None,
+    language: str = "auto",
+    speaker_model: str | Path | None = None,
+    head: str | None = None,
+) -> Contents:
     """`out` appears only once it has agreed with torch. With no `whisper`, it cannot transcribe."""
+    run, out = model_folder(run), Path(out)
     if contents.is_exported(run):
         raise InputError(f"{run}: is exported already; name the run that it came from")
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out}: exists and is not empty; choose another --out")
-    scorer = Scorer.load(run, "cpu", whisper=whisper, language=language)
-    if scorer.card.fusion.name == "multiemo":
+    card = _carried(read_card(run))
+    if any(fusion.name == "multiemo" for fusion in card.fusions):
         raise InputError(f"{run}: the multiemo head loops over turns, and cannot be exported")
-    card = _carried(scorer.card)
-    encoders = {name: scorer.encoder(name) for name in card.encoded}
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".export-", dir=out.parent) as scratch:
-        (draft := Path(scratch) / "model").mkdir()
-        write_card(draft, card)
+    with _drafting(out) as draft:
+        original = on_torch(run, card, "cpu", whisper=whisper, language=language, head=head)
+        write_card(draft, card.model_copy(update={"checksums": {}}))
         shutil.copyfile(silero_file(), draft / contents.SPEECH_DETECTOR)
-        tuned = tuned_files(run, card)
-        masks = {
-            name: _write_encoder(one, tuned.get(name, ()), draft, int8)
-            for name, one in encoders.items()
-        }
-        inputs = head_inputs(of_fold(sample_turns(card, {}), card.tuned, 0, card.folds))
-        for index, head in enumerate(load_heads(run, card)):
-            log.info("Exporting the heads (%d of %d).", index + 1, card.folds)
-            file = draft / contents.head_file(index)
-            write_graph(HeadGraph(head), inputs, [(0,)] * len(inputs), file)
-        decoding = None
-        if whisper and "text" in encoders:
-            log.info("Exporting %s, to transcribe.", whisper)
-            decoding = write_whisper(TorchWhisper(whisper, language, None), whisper, draft, int8)
+        if speakers := find_network(speaker_model):
+            shutil.copyfile(speakers, draft / SPEAKER_NETWORK)
+        else:
+            log.warning("No speaker network is at hand, so the export cannot tell voices apart.")
 
-        written = contents.Contents(int8=int8, masks_padding=masks, whisper=decoding)
-        (draft / contents.CONTENTS).write_text(written.model_dump_json(), encoding="utf-8")
+        log.info("Exporting the heads.")
+        written = write_heads(draft, card, load_heads(run, card, head))
+        written = written.model_copy(update={"int8": int8})
+        for name in card.encoded:
+            log.info("Exporting the %s encoder.", name)
+            encoder = build_encoder(name, getattr(card.encoders, name), original.backend)
+            written += write_encoder(draft, encoder, tuned_files(run, card).get(name, ()), int8)
+            if isinstance(encoder, VisualEncoder) and encoder.yunet_file:
+                shutil.copyfile(encoder.yunet_file, draft / contents.FACE_DETECTOR)
+        if whisper and "text" in card.encoded:
+            log.info("Exporting %s, to transcribe.", whisper)
+            choice = LanguageChoice(original.transcriber.parts, language)
+            write_whisper(draft, whisper_settings(whisper), int8)
+            written += Contents(whisper=choice.as_default())
+        written.seal(draft)
+
         log.info("Checking it against torch.")
-        parity = check_parity(scorer, Scorer.load(draft), written)
-        written = written.model_copy(update={"parity": parity})
-        (draft / contents.CONTENTS).write_text(written.model_dump_json(), encoding="utf-8")
-        draft.replace(out)
-    return written
+        exported = load_runtime(draft)
+        pairs = [(one.model, one.backend) for one in (exported, original)]
+        written = checked(written, probabilities=probability_difference(*pairs))
+        if written.whisper:
+            difference = transcript_difference(exported.transcriber, original.transcriber)
+            written = checked(written, transcript=difference)
+        return written.seal(draft)
+
+
+@contextmanager
+def _drafting(out: Path) -> Iterator[Path]:
+    """The files are moved one by one, as a mount point cannot be replaced. The card comes last."""
+    _refuse_taken(out)
+    place = out if out.exists() else out.parent
+    place.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=_DRAFT, dir=place) as draft:
+        try:
+            yield Path(draft)
+        except Unexportable as error:
+            raise InputError(f"{out}: the export was not kept, as {error}") from error
+        _refuse_taken(out)
+        out.mkdir(exist_ok=True)
+        for file in sorted(Path(draft).iterdir(), key=lambda file: file.name == CARD):
+            file.rename(out / file.name)
+
+
+def _refuse_taken(out: Path) -> None:
+    ignored = (_DRAFT, "lost+found")
+    if out.exists() and (
+        out.is_file() or any(not f.name.startswith(ignored) for f in out.iterdir())
+    ):
+        raise InputError(f"{out}: exists and is not empty; choose another --out")
 
 
 def _carried(card: Card) -> Card:
@@ -80,20 +114,3 @@ def _carried(card: Card) -> Card:
     for name, reason in reasons.items():
         log.warning("Cannot carry %s: %s. Scoring will use the other modalities.", name, reason)
     return card.model_copy(update={"external": tuple(reasons)})
-
-
-def _write_encoder(encoder: AnyEncoder, tuned: Sequence[Path], folder: Path, int8: bool) -> bool:
-    """Returns whether its network masks padding."""
-    log.info("Exporting the %s encoder.", encoder.modality)
-    if isinstance(encoder, TextEncoder):
-        encoder.tokenizer.save(str(folder / contents.TOKENIZER))
-    if isinstance(encoder, VisualEncoder) and encoder.yunet_file:
-        shutil.copyfile(encoder.yunet_file, folder / contents.FACE_DETECTOR)
-
-    network = load_network(encoder.modality, encoder.settings, tuned)
-    batch = (0,) if network.masks_padding else ()
-    length = () if isinstance(encoder, VisualEncoder) else (1,)
-    inputs = pad(sample_pieces(encoder)[: 3 if batch else 1])
-    file = folder / contents.network_file(encoder.modality)
-    write_graph(network, inputs, [batch + length, batch], file, int8=int8)
-    return network.masks_padding

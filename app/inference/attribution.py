@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from unifast.data.conversation import Utterance
 from unifast.data.transcripts.rttm import SpeakerTurns
 from unifast.models.speakers.viterbi import best_path
-from unifast.models.speech.transcription import Word, ends_sentence
+from unifast.models.speech.transcription import ends_sentence
+from unifast.models.speech.words import Word
 
 Seconds = NDArray[np.float64]
 

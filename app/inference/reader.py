@@ -20,7 +20,7 @@ from unifast.data.settings import DataSettings
 from unifast.data.transcripts import read_transcript
 from unifast.data.transcripts.rttm import SpeakerTurns
 from unifast.models.speakers.diarization import Diarizer
-from unifast.models.speech.transcription import Transcriber
+from unifast.models.speech.whisper import Transcriber
 
 _EVERY_TURN = DataSettings(iemocap_context="all")
 _LONGEST_CLIP = 30.0  # seconds that one turn with no times is taken to fill

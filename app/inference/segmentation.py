@@ -18,7 +18,8 @@ from unifast.data.notes import note
 from unifast.data.transcripts.rttm import SpeakerTurns
 from unifast.models.speakers.diarization import Diarizer
 from unifast.models.speech.detection import find_speech
-from unifast.models.speech.transcription import Sentence, Transcriber, transcribe
+from unifast.models.speech.transcription import Sentence, transcribe
+from unifast.models.speech.whisper import Transcriber
 
 _OVERRUN = 1.0  # seconds; a last subtitle often lingers
 _SILENT_TURN = 4.0  # seconds of a video that has no sound
@@ -57,7 +58,7 @@ def segment(
     if words:
         turns = add_speakers(turns, speakers, cut=cut) if speakers else turns
     else:
-        for sentence in _sentences(recording, speech, transcriber):
+        for sentence in _sentences(recording, speech, transcriber, options.language):
             turn = _utterance(sentence)
             if speakers and not turn.speaker:
                 turns += by_speaker(turn, speakers, sentence.words)
@@ -130,7 +131,7 @@ def _aligned(
 
 
 def _sentences(
-    recording: Recording, speech: Sequence[Span], transcriber: Transcriber | None
+    recording: Recording, speech: Sequence[Span], transcriber: Transcriber | None, language: str
 ) -> list[Sentence]:
     """The stretches of speech, cut into sentences if there is a `transcriber`."""
     if not recording.sound_end:
@@ -139,7 +140,9 @@ def _sentences(
         return [Sentence(Span(recording.path, *times), None) for times in pairwise(cuts.tolist())]
     if not speech:
         note(_NO_SPEECH)
-    return transcribe(speech, transcriber) if transcriber else [Sentence(s, None) for s in speech]
+    if transcriber:
+        return transcribe(speech, transcriber, language)
+    return [Sentence(span, None) for span in speech]
 
 
 def _utterance(sentence: Sentence) -> Utterance:

@@ -75,7 +75,7 @@ def read_sound(path: Path, spans: Sequence[Span]) -> Iterator[Floats]:
         yield channels[_ROWS[span.half]].mean(axis=0)
 
 
-def sound_blocks(path: Path, media: object = None, *, stereo: bool) -> Iterator[Floats]:
+def sound_blocks(path: Path, *, stereo: bool) -> Iterator[Floats]:
     """All the sound from 0:00 as `(channels, samples)`, silent where it is late or has a gap."""
     samples = 0
     for part in find_parts(path):

@@ -1,1 +1,1 @@
-"""A model as ONNX files. `runtime` and `whisper` run it with no torch; the rest write it."""
+"""A model as ONNX files. `contents` and `runtime` run it with no torch; the rest write it."""

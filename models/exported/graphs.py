@@ -1,49 +1,53 @@
-"""Writing torch modules as ONNX, in float32 or with int8 weights."""
+"""Writing torch modules as ONNX."""
 
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+from onnxscript import ir
 from torch import Tensor, nn
 
 from unifast.data.batch import Batch
+from unifast.models.exported.contents import Unexportable
 from unifast.models.fusion.ensemble import Ensemble
 
-_LARGE_TABLE = 5000  # rows; positions are few, and stay exact
-_BLOCK = 128
-_INT8_ARITHMETIC = 4  # ONNX Runtime's `accuracy_level`
 
-
-def write_graph(
-    module: nn.Module,
-    inputs: Sequence[Any],
-    free_axes: Sequence[Sequence[int]],
-    file: Path,
-    *,
-    int8: bool = False,
+def write_graphs(
+    modules: Mapping[Path, nn.Module], inputs: Sequence[Any], free_axes: Sequence[Sequence[int]]
 ) -> None:
-    """`inputs` are examples, and `free_axes` are those of each that may have any length."""
-    if int8:
-        _shrink_tables(module)
-    with _quietly():
-        program = torch.onnx.export(
-            _Positional(module).eval(),
-            tuple(map(torch.as_tensor, inputs)),
-            dynamic_shapes=(tuple(dict.fromkeys(a, torch.export.Dim.AUTO) for a in free_axes),),
-            opset_version=21,
-            verbose=False,
-        )
-        assert program is not None
-        for node in program.model.graph.all_nodes():
-            node.metadata_props.clear()  # stack traces, with the paths of this machine
-        if int8:
-            _save_int8(program.model_proto, file)
-        else:
-            program.save(file, external_data=False)
+    """`inputs` are examples, and `free_axes` are those of each that may have any length.
+
+    Tracing is slow, so several `modules` must differ only in their weights, and share one trace.
+    """
+    first, *others = (_Positional(module).eval() for module in modules.values())
+    try:
+        with _quietly():
+            program = torch.onnx.export(
+                first,
+                tuple(map(torch.as_tensor, inputs)),
+                dynamic_shapes=(tuple(dict.fromkeys(a, torch.export.Dim.AUTO) for a in free_axes),),
+                opset_version=21,
+                optimize=not others,  # it would fold the first one's weights into the graph
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise Unexportable(f"torch cannot write it as ONNX ({cause})") from error
+    assert program is not None
+    graph = program.model.graph
+    for node in graph.all_nodes():
+        node.metadata_props.clear()  # stack traces, with the paths of this machine
+    for file, module in zip(modules, (first, *others), strict=True):
+        if module is not first:
+            weights = module.state_dict()
+            for name in weights.keys() & graph.initializers.keys():
+                graph.initializers[name].const_value = ir.tensor(weights[name].numpy(), name=name)
+        # Weights in a file of their own are mapped into memory, and not parsed.
+        program.save(file, external_data=True)
 
 
 class HeadGraph(nn.Module):
@@ -67,44 +71,12 @@ class _Positional(nn.Module):
         return self.module(*inputs)
 
 
-class _Int8Table(nn.Module):
-    rows: Tensor
-    scales: Tensor
-
-    def __init__(self, weight: Tensor) -> None:
-        super().__init__()
-        self.register_buffer("scales", weight.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127)
-        self.register_buffer("rows", (weight / self.scales).round().to(torch.int8))
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return self.rows[tokens].float() * self.scales[tokens]
-
-
-def _shrink_tables(module: nn.Module) -> None:
-    for name, table in list(module.named_modules()):
-        if type(table) is nn.Embedding and table.num_embeddings > _LARGE_TABLE:
-            module.set_submodule(name, _Int8Table(table.weight.detach()))
-
-
-def _save_int8(graph: Any, file: Path) -> None:
-    """Blockwise, so that activations are scaled row by row and never by their batch-mates."""
-    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-
-    quantizer = MatMulNBitsQuantizer(
-        graph, bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=_INT8_ARITHMETIC
-    )
-    quantizer.process()
-    quantizer.model.save_model_to_file(str(file), use_external_data_format=False)
-
-
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The exporter and the quantizer log every node, and the latter configures the root logger."""
-    handlers = logging.root.handlers[:]
+    """The exporter logs every node."""
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             yield
     finally:
         logging.disable(logging.NOTSET)
-        logging.root.handlers[:] = handlers

@@ -13,7 +13,7 @@ from unifast.data.arrays import Floats, Ints
 from unifast.data.conversation import Span
 from unifast.data.media.audio import read_sound
 from unifast.data.progress import progress
-from unifast.models.onnx_session import _cores as cores
+from unifast.models.onnx_session import cores
 from unifast.models.speakers.network import FRAME_RATE, SpeakerNetwork
 
 WINDOW, HOP = 150, 50  # frames

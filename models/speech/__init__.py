@@ -1,1 +1,1 @@
-"""Finding speech in a recording and writing it down. Only `whisper` imports torch."""
+"""Finding speech in a recording and writing it down. Only `network` imports torch."""

@@ -12,7 +12,6 @@ from unifast.data.arrays import Floats
 from unifast.data.conversation import Span
 from unifast.data.errors import InputError
 from unifast.data.media.audio import SAMPLE_RATE, sound_blocks
-from unifast.data.media.container import open_media
 from unifast.data.media.recording import CHANNELS
 from unifast.models.onnx_session import Session
 
@@ -83,20 +82,19 @@ def _listen(path: Path, detector: Path | None, *, stereo: bool) -> tuple[Floats,
     states = [_FIRST_STATE] * channels
     held = np.zeros((channels, _CONTEXT), np.float32)
     chances, powers = [held[:, :0]], [held[:, :0]]
-    with open_media(path) as media:
-        blocks = sound_blocks(path, media, stereo=stereo)
-        while fresh := list(islice(blocks, _BLOCKS_A_CALL)):
-            held = np.concatenate([held, *fresh], axis=1)
-            if held.shape[1] < _CONTEXT + _FRAME:
-                continue
-            frames = _frames(held)
-            held = held[:, frames.shape[1] * _FRAME :]
-            outputs = [
-                _network(detector)(rows, h, c) for rows, (h, c) in zip(frames, states, strict=True)
-            ]
-            states = [state for _, *state in outputs]
-            chances.append(np.stack([chance.ravel() for chance, *_ in outputs]))
-            powers.append(np.square(frames).mean(axis=2))
+    blocks = sound_blocks(path, stereo=stereo)
+    while fresh := list(islice(blocks, _BLOCKS_A_CALL)):
+        held = np.concatenate([held, *fresh], axis=1)
+        if held.shape[1] < _CONTEXT + _FRAME:
+            continue
+        frames = _frames(held)
+        held = held[:, frames.shape[1] * _FRAME :]
+        outputs = [
+            _network(detector)(rows, h, c) for rows, (h, c) in zip(frames, states, strict=True)
+        ]
+        states = [state for _, *state in outputs]
+        chances.append(np.stack([chance.ravel() for chance, *_ in outputs]))
+        powers.append(np.square(frames).mean(axis=2))
     return np.concatenate(chances, axis=1), np.concatenate(powers, axis=1)
 
 

@@ -1,56 +1,148 @@
-"""Whisper through transformers, with the time of each word."""
+"""Whisper: the language and the timed words of each window of sound."""
 
-import torch
-from transformers import AutoTokenizer, WhisperFeatureExtractor, WhisperForConditionalGeneration
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from tokenizers import Tokenizer
 
 from unifast.data.arrays import Floats
 from unifast.data.errors import InputError
 from unifast.data.media.audio import SAMPLE_RATE
-from unifast.models.device import choose_device
-from unifast.models.encoders.hub import loading, pinned
-from unifast.models.encoders.networks.kernels import use_onednn
-from unifast.models.encoders.networks.pretrained import from_pretrained, load_config
+from unifast.models.calibration import softmax
+from unifast.models.encoders.hub import pinned
 from unifast.models.encoders.settings import EncoderSettings
-from unifast.models.speech.transcription import Word
-from unifast.models.speech.words import most_tokens, timed_words
+from unifast.models.speech.alignment import token_frames
+from unifast.models.speech.decoding import Decoder, Decoding, Hypothesis, Networks
+from unifast.models.speech.words import Word, timed_words
+
+DEFAULT_WHISPER = "openai/whisper-base"
+_DEFAULT_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
+
+_FRAME = 320  # samples
+_SHORTEST_HALVED = 8 * SAMPLE_RATE
+_NO_SPEECH = 0.6  # the probability above which a window has none
+
+# A window's own language counts if it is this sure, and otherwise that of the windows so far.
+_SURE = 0.9
+_ENGLISH_ODDS = 4  # a few words, or an accent, often make another language seem a little likelier
 
 
-class TorchWhisper:
-    def __init__(self, name: str, language: str, device: str | None) -> None:
-        """With no `device`, the model is left as it was loaded, for export."""
-        settings = pinned(EncoderSettings(name=name))
-        with loading(name):
-            if load_config(settings).model_type != "whisper":
-                raise InputError(f"{name}: not a Whisper model")
-            model = from_pretrained(WhisperForConditionalGeneration, settings, dtype=torch.float32)
-            self.tokenizer = from_pretrained(AutoTokenizer, settings)
-        recipe = model.generation_config
-        if not getattr(recipe, "alignment_heads", None):
-            raise InputError(f"{name}: has no alignment_heads, so it cannot time its words")
-        is_multilingual = getattr(recipe, "is_multilingual", False)
-        if f"<|{language}|>" not in (recipe.lang_to_id if is_multilingual else ["<|en|>"]):
-            raise InputError(f"{name}: knows no language {language!r}; give a code such as en")
-        self.task = {"language": language, "task": "transcribe"} if is_multilingual else {}
-        self.spectrogram = WhisperFeatureExtractor(feature_size=model.config.num_mel_bins)
-        self.model = model.eval().requires_grad_(False)
-        if device and model.to(choose_device(device)).device.type == "cpu":
-            use_onednn(self.model)
+class Transcript(NamedTuple):
+    words: list[Word]
+    language: str
 
-    @torch.inference_mode()
-    def __call__(self, sound: Floats) -> list[Word]:
-        heard = self.spectrogram(
-            sound, sampling_rate=SAMPLE_RATE, return_attention_mask=True, return_tensors="pt"
-        ).to(self.model.device)
-        # Timing the words needs the decoder's attention; the encoder's would take 400 MB.
-        self.model.set_attn_implementation("sdpa")
-        output = self.model.generate(
-            encoder_outputs=self.model.model.encoder(heard.input_features),
-            attention_mask=heard.attention_mask,
-            max_new_tokens=most_tokens(sound),
-            return_token_timestamps=True,
-            force_unique_generate_call=True,
-            **self.task,
-        )
-        tokens, ends = (output[key][0].tolist() for key in ("sequences", "token_timestamps"))
-        tokenizer = self.tokenizer
-        return timed_words(tokenizer.backend_tokenizer, tokens, ends, tokenizer.eos_token_id)
+
+class Transcriber(Protocol):
+    def __call__(self, sounds: Iterable[Floats], language: str = "auto") -> Iterator[Transcript]:
+        """One for each of a recording's windows, which are at most 30 s long."""
+
+
+class WhisperParts(NamedTuple):
+    networks: Networks
+    tokenizer: Tokenizer
+    decoding: Decoding
+
+
+def whisper_settings(name: str | None) -> EncoderSettings:
+    """From a hub name or a folder."""
+    name = name or DEFAULT_WHISPER
+    revision = _DEFAULT_REVISION if name == DEFAULT_WHISPER else None
+    return pinned(EncoderSettings(name=name, revision=revision))
+
+
+class Whisper:
+    """`load` is called once there is speech. `language` is for calls that name none."""
+
+    def __init__(self, load: Callable[[], WhisperParts], language: str = "auto") -> None:
+        self._load, self._language = load, language
+
+    @cached_property
+    def parts(self) -> WhisperParts:
+        return self._load()
+
+    def __call__(self, sounds: Iterable[Floats], language: str = "auto") -> Iterator[Transcript]:
+        choice = LanguageChoice(self.parts, self._language if language == "auto" else language)
+        sounds = iter(sounds)
+        while batch := list(islice(sounds, self.parts.decoding.batch_size)):
+            yield from self._transcribe(batch, choice)
+
+    def _transcribe(self, sounds: Sequence[Floats], choice: "LanguageChoice") -> list[Transcript]:
+        networks, _, decoding = self.parts
+        decoder = Decoder(networks, decoding, sounds)
+        first = decoder.start()
+        silent = softmax(first)[:, decoding.prompt[-1] - 1] > _NO_SPEECH
+        languages = [
+            choice.choose(logits, 0 if is_silent else len(sound))
+            for logits, sound, is_silent in zip(first, sounds, silent, strict=True)
+        ]
+        hypotheses = decoder.finish([choice.prompt(language)[1:] for language in languages])
+        del decoder  # and its memory, before any window is decoded again
+        return [
+            Transcript([] if is_silent else self._words(one, sound, language), language)
+            for one, sound, language, is_silent in zip(
+                hypotheses, sounds, languages, silent, strict=True
+            )
+        ]
+
+    def _words(self, hypothesis: Hypothesis, sound: Floats, language: str) -> list[Word]:
+        if not hypothesis.ended and len(sound) > _SHORTEST_HALVED:
+            return self._words_by_halves(sound, language)
+        if not hypothesis.tokens:
+            return []
+        attention = np.stack(hypothesis.attention, axis=1)[..., : max(1, len(sound) // _FRAME)]
+        ends = token_frames(attention) * _FRAME / SAMPLE_RATE
+        return timed_words(self.parts.tokenizer, hypothesis.tokens, ends.tolist())
+
+    def _words_by_halves(self, sound: Floats, language: str) -> list[Word]:
+        """What follows a loop, or the decoder's last position, would otherwise be lost."""
+        step, third = SAMPLE_RATE // 5, len(sound) // 3
+        cut = min(range(third, 2 * third, step // 2), key=lambda at: sound[at:][:step].std())
+        cut += step // 2
+        before, after = (half.words for half in self([sound[:cut], sound[cut:]], language))
+        shift = cut / SAMPLE_RATE
+        return before + [Word(text, start + shift, end + shift) for text, start, end in after]
+
+
+class LanguageChoice:
+    """The language of one recording's windows, in turn."""
+
+    def __init__(self, parts: WhisperParts, asked: str) -> None:
+        self._decoding = parts.decoding
+        self._prompt = prompt = parts.decoding.prompt
+        # The languages' tokens lie between the first of the prompt and the two tasks'.
+        self._tokens = list(range(prompt[0] + 1, prompt[2] - 1)) if prompt[2:] else []
+        self._codes = [(parts.tokenizer.id_to_token(t) or "").strip("<|>") for t in self._tokens]
+        self._votes = np.zeros(len(self._tokens))
+        if asked not in ("auto", "en", *self._codes):
+            raise InputError(
+                f"{parts.decoding.name}: knows no language {asked!r}; give a code such as en"
+            )
+        if not self._tokens:
+            asked = "en"
+        elif asked == "auto" and not parts.decoding.detects_language:
+            asked = self._codes[self._tokens.index(prompt[1])]
+        self._asked = asked
+
+    def choose(self, logits: Floats, samples: int) -> str:
+        """From the logits after the prompt's first token."""
+        if self._asked != "auto":
+            return self._asked
+        odds = logits[self._tokens] + np.log(_ENGLISH_ODDS) * (np.array(self._codes) == "en")
+        (chances,) = softmax(odds[None])
+        self._votes += chances * samples
+        return self._codes[(chances if chances.max() >= _SURE else self._votes).argmax()]
+
+    def prompt(self, language: str) -> tuple[int, ...]:
+        if not self._tokens:
+            return self._prompt
+        return self._prompt[0], self._tokens[self._codes.index(language)], *self._prompt[2:]
+
+    def as_default(self) -> Decoding:
+        """The decoding in which calls that name no language get the one that was asked for."""
+        if self._asked == "auto":
+            return self._decoding
+        changes = {"prompt": self.prompt(self._asked), "detects_language": False}
+        return self._decoding.model_copy(update=changes)

@@ -1,52 +1,49 @@
-"""From Whisper's tokens to words with times, whichever runtime gave them."""
+"""From Whisper's tokens to words with times."""
 
 import re
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
-from unifast.data.arrays import Floats
-from unifast.data.media.audio import SAMPLE_RATE
-from unifast.models.speech.transcription import Word
+from unifast.data.languages import UNSPACED
 
-_TOKENS_A_SECOND = 12  # more than anyone says, so it only ends a loop
-_MOST_COMPRESSION = 2.4  # OpenAI's sign of a loop
-
-
-def most_tokens(sound: Floats) -> int:
-    return round(8 + _TOKENS_A_SECOND * len(sound) / SAMPLE_RATE)
+# After a space and, in a script that has none, at a letter but not at a mark that belongs to one.
+_WORD_START = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
+_BROKEN = "\ufffd"  # what half of a letter decodes to
+_MOST_TOKENS_A_LETTER = 4
 
 
-def timed_words(
-    tokenizer: Tokenizer, tokens: Sequence[int], ends: Sequence[float], first_special: int
-) -> list[Word]:
-    """`tokens` begin with a special one, and `ends` are in seconds."""
-    groups: list[list[int]] = []
-    pieces = [tokenizer.id_to_token(token) or "" for token in tokens]
-    for index, piece in enumerate(pieces):
-        if tokens[index] < first_special:
-            if not groups or piece.startswith("Ġ"):
-                groups.append([])
-            groups[-1].append(index)
-    words = []
-    for group in groups:
-        # The pause after a word is given to its punctuation.
-        spoken = [index for index in group if re.search(r"\w", pieces[index])] or group
-        text = tokenizer.decode([tokens[index] for index in group])
-        words.append(Word(text, ends[group[0] - 1], ends[spoken[-1]]))
-    return _without_loop(words)
+class Word(NamedTuple):
+    text: str  # with the space before it and the punctuation after it
+    start: float
+    end: float
 
 
-def _without_loop(words: list[Word]) -> list[Word]:
-    """Whisper can repeat one phrase to the end of a window. What came before that is kept."""
+def timed_words(tokenizer: Tokenizer, tokens: Sequence[int], ends: Sequence[float]) -> list[Word]:
+    """`ends` are in seconds."""
+    words: list[Word] = []
+    for text, start, end in _syllables(tokenizer, tokens, ends):
+        if not words or _WORD_START.match(text):
+            words.append(Word(text, start, end))
+        else:
+            last = words.pop()
+            # The pause after a word is given to its punctuation, and is no part of the word.
+            words.append(Word(last.text + text, last.start, end if _is_said(text) else last.end))
+    return words
 
-    def compression(some: Sequence[Word]) -> float:
-        text = "".join(word.text for word in some).encode()
-        return len(text) / len(zlib.compress(text))
 
-    if compression(words) <= _MOST_COMPRESSION:
-        return words
-    # Keep the words up to the last one that is new.
-    firsts = {word.text: index for index, word in reversed(list(enumerate(words[:-1])))}
-    return words[: max(firsts.values(), default=0) + 1]
+def _syllables(
+    tokenizer: Tokenizer, tokens: Sequence[int], ends: Sequence[float]
+) -> Iterator[Word]:
+    """The shortest runs of tokens that hold whole letters."""
+    first, start = 0, 0.0
+    for last, end in enumerate(ends, start=1):
+        text = tokenizer.decode(tokens[first:last])
+        if not text.endswith(_BROKEN) or last - first >= 2 * _MOST_TOKENS_A_LETTER:
+            yield Word(text.replace(_BROKEN, ""), start, end)
+            first, start = last, end
+
+
+def _is_said(text: str) -> bool:
+    return any(letter.isalnum() for letter in text)

@@ -14,11 +14,13 @@ from packaging.utils import canonicalize_name
 from unifast import InputError, Scorer
 from unifast.app.export import run as exporting
 from unifast.app.export.run import export
+from unifast.app.inference.loading import load_runtime
 from unifast.app.starter import SAMPLE_RECORDING
 from unifast.app.training import train
 from unifast.data.conversation import Span
 from unifast.data.corpora import read_corpus
 from unifast.data.media.audio import read_sound
+from unifast.models.folder import read_card
 
 PROJECT = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())
 
@@ -46,14 +48,14 @@ def test_an_export_scores_other_input_like_torch(trained, exported, manifest):
 
 
 def test_its_features_are_cached_apart_from_torchs(trained, exported):
-    ours, theirs = (Scorer.load(run).encoder("text").identity for run in (exported, trained))
+    ours, theirs = (load_runtime(run).backend.identity("text") for run in (exported, trained))
     assert ours != theirs
 
 
 def test_it_hears_the_same_words_at_the_same_times(exported):
     (sound,) = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 12, 20)])
-    ours = Scorer.load(exported).reader.transcriber(sound)
-    theirs = Scorer.load(whisper="openai/whisper-tiny").reader.transcriber(sound)
+    ours = next(load_runtime(exported).transcriber([sound, sound[:40_000]])).words
+    theirs = next(load_runtime(whisper="openai/whisper-tiny").transcriber([sound])).words
     assert len(ours) > 8
     assert [word.text for word in ours] == [word.text for word in theirs]
     assert np.median([abs(a.end - b.end) for a, b in zip(ours, theirs, strict=True)]) < 0.05
@@ -99,7 +101,9 @@ def test_int8_is_small_and_close_and_names_what_it_cannot_carry(
     small = tmp_path / "int8"
     export(tmp_path / "run", small, int8=True)
     assert "Cannot carry audio: the prosody encoder" in caplog.text
-    assert (small / "text.onnx").stat().st_size < (exported / "text.onnx").stat().st_size / 3
+    assert (small / "text.onnx.data").stat().st_size < (
+        exported / "text.onnx.data"
+    ).stat().st_size / 3
     assert "no encoder for audio" in Scorer.load(small).score(manifest).notes[0]
     with pytest.raises(InputError, match="exported without transcription; give a transcript"):
         Scorer.load(small).score(SAMPLE_RECORDING)
@@ -115,7 +119,7 @@ def test_an_export_that_differs_from_torch_is_not_kept(toy, quick, tmp_path, mon
     run = toy.train(quick.changed({"fusion.window": 0}))
     other = toy.train(quick.changed({"fusion.window": 0, "seed": 1}), "other")
     load = exporting.load_heads
-    monkeypatch.setattr(exporting, "load_heads", lambda _, card: load(other, card))
+    monkeypatch.setattr(exporting, "load_heads", lambda *_: load(other, read_card(other)))
     with pytest.raises(InputError, match=r"differs from torch by .* in its probabilities"):
         export(run, tmp_path / "out/model")
     assert not list((tmp_path / "out").iterdir())
@@ -125,5 +129,5 @@ def test_nothing_is_overwritten_and_damage_is_named(trained, exported, tmp_path)
     with pytest.raises(InputError, match="exists and is not empty"):
         export(trained, exported)
     copy = shutil.copytree(exported, tmp_path / "copy", ignore=shutil.ignore_patterns("*.onnx"))
-    with pytest.raises(InputError, match=r"head-1\.onnx: missing, damaged"):
+    with pytest.raises(InputError, match=r"head-1\.onnx: No such file"):
         Scorer.load(copy)

@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from itertools import pairwise
 
 import numpy as np
@@ -6,19 +8,22 @@ import pytest
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.data.conversation import Span
 from unifast.data.errors import InputError
-from unifast.data.media.audio import SAMPLE_RATE
+from unifast.data.media.audio import SAMPLE_RATE, read_sound
 from unifast.data.media.writing import write_media
 from unifast.data.transcripts import read_transcript
+from unifast.models.speech.decoding import loop_start
 from unifast.models.speech.detection import find_speech, stretches
-from unifast.models.speech.transcription import Whisper, Word, transcribe
-from unifast.models.speech.words import _without_loop
+from unifast.models.speech.network import load_whisper
+from unifast.models.speech.transcription import transcribe
+from unifast.models.speech.whisper import Transcript, Whisper, whisper_settings
+from unifast.models.speech.words import Word, timed_words
 
 TIME = np.arange(8 * SAMPLE_RATE) / SAMPLE_RATE
 
 
 @pytest.fixture(scope="module")
 def whisper():
-    return Whisper("openai/whisper-tiny", device="cpu")
+    return Whisper(lambda: load_whisper(whisper_settings("openai/whisper-tiny"), "cpu"))
 
 
 def plucked_chords():
@@ -55,14 +60,14 @@ def test_a_click_and_a_murmur_are_no_speech():
 
 
 def test_words_go_back_to_their_own_turns_from_packed_windows(whisper):
-    windows = []
-    speech = find_speech(SAMPLE_RECORDING)
-    sentences = transcribe(speech, lambda sound: windows.append(len(sound)) or whisper(sound))
-    assert len(windows) == 2 < len(speech)
+    sentences = transcribe(find_speech(SAMPLE_RECORDING), whisper)
+    assert {one.language for one in sentences} == {"en"}
     assert all(one.span.end <= other.span.start for one, other in pairwise(sentences))
     heard = [
         " ".join(
-            text for span, text in sentences if turn.start < (span.start + span.end) / 2 < turn.end
+            one.text
+            for one in sentences
+            if turn.start < (one.span.start + one.span.end) / 2 < turn.end
         )
         for turn in read_transcript(SAMPLE_TRANSCRIPT)
     ]
@@ -79,22 +84,63 @@ def test_sentences_end_at_a_full_stop_and_not_at_a_breath_or_a_title():
         (" knows.", 2.3, 3),
     ]
     speech = [Span(SAMPLE_RECORDING, *times) for times in ((1, 3), (3.5, 4.5), (9, 10))]
-    sentences = transcribe(speech, lambda _: [Word(*word) for word in words])
-    assert [(span.start, span.end, text) for span, text in sentences] == [
+    sentences = transcribe(speech, lambda *_: [Transcript([Word(*w) for w in words], "en")])
+    assert [(one.span.start, one.span.end, one.text) for one in sentences] == [
         (1, 2.6, "Ask Dr. Li."),
         (2.6, 4.5, "She knows."),
         (9, 10, None),
     ]
 
 
-def test_a_loop_is_dropped_and_plain_repetition_is_not():
+def test_a_loop_is_found_and_plain_repetition_is_not(whisper):
     def kept(text):
-        return "".join(
-            word.text for word in _without_loop([Word(f" {w}", 0, 0) for w in text.split()])
-        )
+        tokens = whisper.parts.tokenizer.encode(text, add_special_tokens=False).ids
+        starts = (loop_start(tokens[:count]) for count in range(len(tokens) + 1))
+        return whisper.parts.tokenizer.decode(tokens[: next(filter(None, starts), None)])
 
-    assert kept("It was good." + " Thank you." * 40) == " It was good. Thank you."
-    assert kept("No, no, no, no, no.") == " No, no, no, no, no."
+    assert kept(" It was good" + " Thank you." * 40 + " Bye") == " It was good Thank you."
+    assert kept(" No, no, no, no, no.") == " No, no, no, no, no."
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [" Où", " êtes-vous?"],
+        ["我很", "高", "兴。", "谢谢"],
+        ["ดี", "ใ", "จ"],
+        [" मैं", " खुश", " हूँ।"],
+    ],
+)
+def test_words_are_whole_and_in_order_in_any_script(whisper, words):
+    tokenizer = whisper.parts.tokenizer
+    tokens = tokenizer.encode("".join(words), add_special_tokens=False).ids
+    found = timed_words(tokenizer, tokens, range(1, len(tokens) + 1))
+    assert "".join(word.text for word in found) == "".join(words)
+    assert [word.text for word in found] == words
+    assert all(one.start < one.end <= other.start for one, other in pairwise(found))
+
+
+def test_a_window_that_overflows_the_decoder_loses_no_words(whisper, monkeypatch):
+    (sound,) = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 0, 12)])
+    whole = next(whisper([sound])).words
+    monkeypatch.setattr("unifast.models.speech.decoding._POSITIONS", len(whole) + 4)
+    halved = next(whisper([sound])).words
+    assert abs(len(halved) - len(whole)) <= 2
+    assert halved[-1].end == pytest.approx(whole[-1].end, abs=0.5)
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+def test_each_window_is_transcribed_in_its_own_language(whisper, tmp_path):
+    text = "Bonjour, je suis très content de vous voir aujourd'hui. Comment allez-vous ce matin ?"
+    subprocess.run(
+        ["espeak-ng", "-v", "fr", "-s", "140", "-w", tmp_path / "a.wav", text], check=True
+    )
+    (french,) = read_sound(tmp_path / "a.wav", [Span(tmp_path / "a.wav")])
+    (english,) = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 0, 4)])
+    first, second = whisper([french, english])
+    assert (first.language, second.language) == ("fr", "en")
+    assert "je suis" in "".join(word.text for word in first.words).lower()
+    assert next(whisper([english])) == second
 
 
 @pytest.mark.parametrize(
@@ -106,11 +152,11 @@ def test_a_loop_is_dropped_and_plain_repetition_is_not():
 )
 def test_a_wrong_model_or_language_is_named(name, language, message):
     with pytest.raises(InputError, match=message):
-        Whisper(name, language)(np.zeros(SAMPLE_RATE, np.float32))
+        next(Whisper(lambda: load_whisper(whisper_settings(name), "cpu"), language)([TIME]))
 
 
 def test_a_real_call_is_cut_where_its_speakers_change(real_data, whisper):
     sentences = transcribe(find_speech(real_data / "recordings/call.wav"), whisper)
     assert sentences[0].span.start == pytest.approx(6.7, abs=0.2)
-    (texas,) = (span for span, text in sentences if "Texas" in text)
+    (texas,) = (one.span for one in sentences if "Texas" in one.text)
     assert texas.start == pytest.approx(14.4, abs=0.5)
