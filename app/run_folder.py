@@ -54,7 +54,7 @@ def check_destination(run: Path, inputs: Iterable[Path], *, overwrite: bool) -> 
     """Nothing but a run is ever replaced, and never a file that the new run reads."""
     if is_exported(run):
         raise InputError(f"{run}: holds an export, which no run replaces; choose another --out")
-    if (run / _PUBLISHING).exists():
+    if (run / _PUBLISHING).exists() and not (run / METRICS).exists():
         return
     replaced = own_files(run)
     if not all((run / name).exists() for name in (CARD, WEIGHTS, METRICS)):

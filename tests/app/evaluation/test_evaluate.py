@@ -12,6 +12,8 @@ from unifast.app.files import csv_text
 from unifast.data.cache import digest
 from unifast.data.corpora import read_corpus
 
+pytestmark = pytest.mark.usefixtures("undrawn_plots")
+
 
 def test_a_run_evaluates_to_its_own_test_figures(toy, quick):
     run = toy.train(quick.changed({"simulate.missing_rate": 0.5}))

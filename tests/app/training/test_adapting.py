@@ -14,6 +14,8 @@ from unifast.app.settings import Settings
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.app.training import train
 
+pytestmark = pytest.mark.usefixtures("undrawn_plots")
+
 NAMES = np.array(["neutral", "happy", "sad"])
 CENTRES = {"audio": 2.6 * np.eye(3, 10), "visual": 2.6 * np.eye(3, 6)}
 

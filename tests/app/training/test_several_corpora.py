@@ -8,6 +8,8 @@ from unifast.app.evaluation.run import evaluate
 from unifast.app.training import train
 from unifast.app.training.dataset import prepare
 
+pytestmark = pytest.mark.usefixtures("undrawn_plots")
+
 CENTRES = {"happy": 0, "joy": 0, "sad": 1, "sadness": 1, "angry": 2, "bored": 2, "neutral": 3}
 
 

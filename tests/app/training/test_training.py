@@ -21,6 +21,8 @@ from unifast.data.turns import Turns
 from unifast.models.fusion.heads import build_head
 from unifast.models.module import EmotionModule
 
+pytestmark = pytest.mark.usefixtures("undrawn_plots")
+
 
 def metrics(run):
     return json.loads((run / "metrics.json").read_text())

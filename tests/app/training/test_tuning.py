@@ -13,6 +13,8 @@ from unifast.app.training.dataset import prepare
 from unifast.app.training.tuning import tune_encoders
 from unifast.data.simulation import simulate
 
+pytestmark = pytest.mark.usefixtures("undrawn_plots")
+
 LINES = {"glad": "What a lovely {}!", "cross": "I hate this awful {}."}
 THINGS = ["day", "house", "song", "plan", "meal", "trip", "film", "town", "game", "room"]
 
