@@ -3,6 +3,7 @@ encoders:
   text: {name: FacebookAI/roberta-base, layers: [4, 8, 12]}
 fusion:
   input_dropout: 0.7
+  discriminant_weight: 0.25
 training:
   heads: 5
   refit: true
