@@ -67,7 +67,7 @@ class Grid(Section):
             simulate = settings.changed({"simulate": changes}).simulate
             condition = Condition(name, simulate, written.waveform)
             if lack := _lack(condition, dataset):
-                notes.append(f"Skipped the condition {name}: the data has no {lack}.")
+                notes.append(f"Skipped the condition “{name}”: the data has no {lack}.")
             else:
                 conditions.append(condition)
         if not conditions:

@@ -1,7 +1,6 @@
 """The report of an ablation: which method won, under which conditions, and by how much."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -29,7 +28,7 @@ _MARKS = (
 
 def ablation_report(study: Study, runs: Sequence[Run], notes: Sequence[str]) -> Report:
     ran = [run for run in runs if not run.is_baseline_again]
-    comparison = Comparison(ran, study.sample, marks_differences=study.grid.seeds > 1)
+    comparison = Comparison(ran, study.sample, marks_differences=len({run.seed for run in ran}) > 1)
     whole = comparison.least_harmed.condition
     tables = {name: list(_score_tables(comparison, name)) for name in MEASURES}
     parts: list[Table | Plot] = [
@@ -50,13 +49,12 @@ def ablation_report(study: Study, runs: Sequence[Run], notes: Sequence[str]) -> 
     parts.append(sections.reliability(comparison, methods, whole))
 
     if idle := [run for run in runs if run.is_baseline_again]:
-        methods, conditions = (
-            ", ".join(dict.fromkeys(names))
-            for names in ([run.method for run in idle], [run.condition.name for run in idle])
-        )
+        unrun = ", ".join(dict.fromkeys(run.method for run in idle))
+        where = ", ".join(dict.fromkeys(run.condition.name for run in idle))
         reason = "An objective needs two modalities of one utterance in training"
-        notes = [f"{reason}, so {methods} did not run in: {conditions}.", *notes]
+        notes = [f"{reason}, so {unrun} did not run in: {where}.", *notes]
     settings = study.settings.model_dump(mode="json")
+    del settings["adapting"]
     for key in ("name", "weight", "options"):  # each method has its own
         del settings["objective"][key]
     written = {"grid": study.grid.model_dump(mode="json", exclude_unset=True), "settings": settings}
@@ -90,10 +88,12 @@ def _finding(comparison: Comparison, any_idle: bool) -> str:
         ((method, condition) for method, own in leads.items() for condition in own),
         key=lambda pair: leads[pair[0]][pair[1]].value,
     )
+    cause = "" if comparison.marks_differences else " with one seed"
+    if leads[method][condition].margin is None:
+        cause = " on one test conversation"
     return (
-        f"No method can be told apart from {BASELINE}"
-        f"{'' if comparison.marks_differences else ' with one seed'}. The best difference in "
-        f"weighted F1 is {method}'s {leads[method][condition]} points, in “{condition}”."
+        f"No method can be told apart from {BASELINE}{cause}. The best difference in "
+        f"weighted F1 is {method}'s {leads[method][condition]} points ({condition})."
     )
 
 
@@ -110,12 +110,12 @@ def _verdict(leads: dict[str, dict[str, Number]], sign: int, verb: str) -> str:
     if not own:
         return ""
     condition = max(own, key=own.__getitem__)
-    largest = replace(leads[first][condition], significant=False)
+    largest = Number(own[condition], margin=leads[first][condition].margin)
     others = [f"{method} in {len(real[method])}" for method in ranked[1:] if real[method]]
     return (
         f"{first} {verb} {BASELINE} in {len(own)} of {counted(len(leads[first]), 'condition')}"
-        f"{', most' if len(own) > 1 else ':'} in “{condition}” ({largest} points)"
-    ) + (f"; so does {some(others)}" if others else "")
+        f", by {'up to ' * (len(own) > 1)}{largest} points ({condition})"
+    ) + (f". So does {some(others)}" if others else "")
 
 
 def _leads(comparison: Comparison, method: str) -> dict[str, Number]:

@@ -35,7 +35,7 @@ def compare_views(views: Views, *, permutations: int = 10) -> Findings:
             for (i, j), found in pairs.items()
         ],
     )
-    return Findings("agreement", [table], _matrices(names, pairs))
+    return Findings([table], _matrices(names, pairs))
 
 
 @house_style()

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unifast.app.analysis.views import Views
+from unifast.app.analysis.views import Views, refuse_ratings
 from unifast.app.settings import Settings
 from unifast.data.array_files import read_array_file
 from unifast.data.cache import FeatureCache
 from unifast.data.conversation import MODALITIES, Corpus, Features, Modality
 from unifast.data.corpora import read_corpus
 from unifast.data.errors import InputError
+from unifast.data.labels import refuse_non_classes, relabelled
 from unifast.data.splits import make_folds
-from unifast.models.analysis.checks import as_classes
-from unifast.models.encoders import ENCODERS
+from unifast.models.encoders import build_encoder
 from unifast.models.encoders.features import encode
 from unifast.models.encoders.hub import depth_of, pinned
 from unifast.models.encoders.settings import PROSODY
@@ -42,10 +42,14 @@ def views_of_corpus(
     Each of `encoders` is MODALITY=NAME or MODALITY=NAME@2,4. With none, the settings' own are
     used. Each of `labels` is one of `FIELDS`, or a file. `by_layer` makes each layer a view.
     """
-    corpus = read_corpus(data, settings.data, feature_files)
+    corpus = relabelled(read_corpus(data, settings.data, feature_files), settings.data.label_map)
     fold = make_folds(corpus, settings.data)[0]
     rows = np.sort(np.concatenate([fold["train"], fold["validation"]]))
     corpus = corpus.only(rows)
+    if "label" in labels and not settings.data.labels:
+        refuse_non_classes(corpus, {turn.label for turn in corpus.utterances if turn.label})
+    for note in corpus.notes:
+        log.info(note)
     tasks = {Path(name).name: _labels(corpus, name) for name in labels}
     raw = [name for name in MODALITIES if any(turn.source(name) for turn in corpus.utterances)]
     wanted = settings.data.modalities or MODALITIES
@@ -91,7 +95,7 @@ def _encoded(
     if by_layer and not layers and own.name != PROSODY:
         layers = list(range(1, depth_of(own) + 1))
         own = own.model_copy(update={"layers": tuple(layers)})
-    encoder = ENCODERS[modality](own, TorchBackend(settings.training.device))
+    encoder = build_encoder(modality, own, TorchBackend(settings.training.device))
     encoded = encode(corpus, [modality], {modality: encoder}, FeatureCache())
     encoded.refuse_unreadable_modality()
     whole = encoded.features[modality]
@@ -107,6 +111,6 @@ def _labels(corpus: Corpus, name: str) -> NDArray[Any]:
     if name in FIELDS:
         return np.array([getattr(turn, name) or "" for turn in corpus.utterances])
     file = read_array_file(Path(name), needs_ids=True)
-    as_classes(file.values, name)
+    refuse_ratings(file.values, name)
     rows = file.rows_of([turn.id for turn in corpus.utterances])
     return np.where(rows >= 0, file.values.astype(str).ravel()[rows], "")

@@ -53,7 +53,7 @@ def rank_candidates(
         tables.append(Table(f"Candidates for {task}", caption, list(columns), ranked))
     if len(tasks) > 1:
         tables += _between_tasks(tasks, adjusted)
-    return Findings("hscore", tables, _bars(names, list(tasks), adjusted))
+    return Findings(tables, _bars(names, list(tasks), adjusted))
 
 
 def _probed(views: Views, scores: Doubles, seconds: float) -> tuple[list[str], str]:

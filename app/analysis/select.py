@@ -63,7 +63,7 @@ def compare_projections(
             ),
         ],
     )
-    return Findings("select", [table], _curves(widths, found, whole, raw))
+    return Findings([table], _curves(widths, found, whole, raw))
 
 
 @house_style()

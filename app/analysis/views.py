@@ -1,13 +1,16 @@
 """What an analysis reads: several sets of features and of labels for the same rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from unifast.data.array_files import ArrayFile, read_array_file
 from unifast.data.arrays import Ints, Mask
+from unifast.data.conversation import SPLIT_NAMES
 from unifast.data.errors import InputError
 from unifast.models.analysis.checks import as_classes, as_features, same_rows
 
@@ -61,3 +64,51 @@ class Views:
             return given
         widest = max(values.shape[1] for values in self.features.values())
         return _WIDE_SHRINKAGE if rows < 2 * widest else 0.0
+
+
+def views_of_files(features: Sequence[Path], labels: Sequence[Path], split: Path | None) -> Views:
+    """Rows are matched by id if every file has ids, and else by position."""
+    files = {path: read_array_file(path) for path in (*features, *labels, *filter(None, [split]))}
+    arrays = _aligned(files)
+    for path in labels:
+        refuse_ratings(arrays[path], str(path))
+    whole = Views.of(_named(features, arrays), _named(labels, arrays))
+    if split is None:
+        return whole
+    words = np.char.lower(np.char.strip(arrays[split].astype(str))).ravel().tolist()
+    if unknown := [word for word in words if word not in SPLIT_NAMES]:
+        raise InputError(f"{split}: unknown split {unknown[0]!r}; use train, validation or test")
+    part = np.array([SPLIT_NAMES[word] for word in words])
+    same_rows({**whole.features, str(split): part})
+    seen = part != "test"
+    return Views.of(
+        {name: values[seen] for name, values in whole.features.items()},
+        {name: values[seen] for name, values in whole.labels.items()},
+        part[seen] == "train",
+    )
+
+
+def refuse_ratings(labels: NDArray[Any], name: str) -> None:
+    """Each distinct fraction would be a class of its own, which any features tell apart."""
+    as_classes(labels, name)
+    if labels.dtype.kind == "f" and (fractions := labels[labels % 1 != 0]).size:
+        raise InputError(f"{name}: numbers such as {fractions[0]:g} are ratings, not classes")
+
+
+def _named(paths: Sequence[Path], arrays: Mapping[Path, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """By file name, or by whole path where names repeat."""
+    distinct = len({path.name for path in paths}) == len(paths)
+    return {path.name if distinct else str(path): arrays[path] for path in paths}
+
+
+def _aligned(files: Mapping[Path, ArrayFile]) -> dict[Path, NDArray[Any]]:
+    each = [file.ids for file in files.values() if file.ids is not None]
+    if len(each) < len(files):
+        if any(ids != each[0] for ids in each):
+            bare = next(path for path, file in files.items() if file.ids is None)
+            raise InputError(f"{bare}: has no `ids`, and the other files' rows differ in theirs")
+        return {path: file.values for path, file in files.items()}
+    everywhere = set(each[0]).intersection(*each)
+    if not (shared := [name for name in each[0] if name in everywhere]):
+        raise InputError(f"{next(iter(files))}: none of its ids is in all the other files")
+    return {path: file.values[file.rows_of(shared)] for path, file in files.items()}

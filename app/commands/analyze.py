@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from unifast.app.commands.options import Config, FeatureFiles, Overrides, feature_files
+from unifast.app.commands.options import Config, FeatureFiles, Overrides, Overwrite, feature_files
 from unifast.data.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,12 +48,15 @@ def hscore(
     config: Config = None,
     overrides: Overrides = None,
     out: Out = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Rank encoders and their layers for a set of labels."""
+    from unifast.app.analysis.findings import checked_outputs
     from unifast.app.analysis.hscore import rank_candidates
 
+    files = checked_outputs(out, "hscore", overwrite=overwrite) if out else None
     views = _read(inputs, encoders, labels, features, split, config, overrides, by_layer=True)
-    _show(rank_candidates(views, shrinkage=shrinkage, probe=probe), out)
+    _show(rank_candidates(views, shrinkage=shrinkage, probe=probe), files)
 
 
 @analyze.command()
@@ -68,12 +71,15 @@ def select(
     config: Config = None,
     overrides: Overrides = None,
     out: Out = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Cut the first features down to what they share with the second, and probe them."""
+    from unifast.app.analysis.findings import checked_outputs
     from unifast.app.analysis.select import compare_projections
 
+    files = checked_outputs(out, "select", overwrite=overwrite) if out else None
     views = _read(inputs, encoders, labels, features, split, config, overrides)
-    _show(compare_projections(views, widths=width or (), shrinkage=shrinkage), out)
+    _show(compare_projections(views, widths=width or (), shrinkage=shrinkage), files)
 
 
 @analyze.command()
@@ -86,12 +92,15 @@ def agreement(
     config: Config = None,
     overrides: Overrides = None,
     out: Out = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Measure the dependence between modalities or encoders."""
     from unifast.app.analysis.agreement import compare_views
+    from unifast.app.analysis.findings import checked_outputs
 
+    files = checked_outputs(out, "agreement", overwrite=overwrite) if out else None
     views = _read(inputs, encoders, [], features, split, config, overrides)
-    _show(compare_views(views, permutations=permutations), out)
+    _show(compare_views(views, permutations=permutations), files)
 
 
 def _read(
@@ -105,7 +114,7 @@ def _read(
     *,
     by_layer: bool = False,
 ) -> "Views":
-    from unifast.app.analysis.files import views_of_files
+    from unifast.app.analysis.views import views_of_files
     from unifast.data.array_files import SUFFIXES
 
     if all(path.suffix.lower() in SUFFIXES for path in inputs):
@@ -123,8 +132,8 @@ def _read(
     return views_of_corpus(inputs[0], settings, encoders or (), files, tasks, by_layer=by_layer)
 
 
-def _show(findings: "Findings", out: Path | None) -> None:
+def _show(findings: "Findings", files: tuple[Path, Path] | None) -> None:
     print(findings.markdown())
-    if out:
-        findings.save(out)
-        print(f"Saved {findings.name}.md and {findings.name}.svg in {out}")
+    if files:
+        findings.save(*files)
+        print("Saved {} and {}".format(*files))

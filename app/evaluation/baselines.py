@@ -13,6 +13,8 @@ from unifast.data.conversation import Modality
 from unifast.data.turns import Turns
 
 _PENALTIES = (1e4, 1e3, 100.0, 10.0, 1.0, 0.1)  # L2, against the summed loss: scikit-learn's 1 / C
+_USUAL_PENALTY = 10.0  # with nothing to validate on
+_FEWEST_TO_DIVIDE = 40  # labels, of which a quarter then stand in for validation
 _MOST_DEVIATIONS = 10.0
 # These bound the cost on a large corpus. Only the last fit reads every row.
 _SEARCH_ROWS, _ITERATIONS, _ITERATIONS_ON_ALL_ROWS = 8000, 60, 30
@@ -52,6 +54,11 @@ class LinearBaseline:
     @classmethod
     def fit(cls, train: Turns, validation: Turns, classes: int, *, refit: bool = False) -> Self:
         """`refit` ends by training on the validation rows too."""
+        if not validation.labelled.any() and train.labelled.sum() >= _FEWEST_TO_DIVIDE:
+            rows = np.flatnonzero(train.labelled)
+            # In runs, so that neighbouring turns mostly stay on one side.
+            is_held_out = np.arange(len(rows)) * 12 // len(rows) % 4 == 3
+            train, validation, refit = train[rows[~is_held_out]], train[rows[is_held_out]], True
         log_prior = log_softmax(np.log(MajorityBaseline.fit([train], classes).counts[-1]))
         fits = {
             name: _Regression.fit(name, train, validation, log_prior, refit)
@@ -67,7 +74,7 @@ class LinearBaseline:
             value, gradient = _cross_entropy(logits, held_out.label, held_out.label_mask)
             # The pull towards the plain sum decides where validation has few labels.
             away = weights - 1
-            return value + 2 * away @ away, np.tensordot(gradient, evidence, 2) + 4 * away
+            return value + 2 * float(away @ away), np.tensordot(gradient, evidence, 2) + 4 * away
 
         weights = _minimised(loss, np.ones(len(fits)), _ITERATIONS) if fits else np.ones(0)
         return cls({name: final for name, (_, final) in fits.items()}, log_prior, weights)
@@ -111,7 +118,7 @@ class _Regression(NamedTuple):
 
         sample, held_out = rows(train, searched), rows(validation, labelled(validation))
         lowest, chosen = np.inf, _PENALTIES[0]
-        for penalty in _PENALTIES if len(held_out.label) else [10.0]:
+        for penalty in _PENALTIES if len(held_out.label) else [_USUAL_PENALTY]:
             tried = best.trained([sample], penalty, _ITERATIONS)
             loss, _ = _cross_entropy(tried.logits(held_out.values), *held_out[1:])
             if loss > lowest:

@@ -86,7 +86,7 @@ def class_counts(label: Ints, emotion: Ints, classes: int, group: Ints) -> Ints:
     """`(groups, 3, C)`: for each class its true positives, its predictions and its support."""
     counts = np.zeros((group.max() + 1, 3, classes + 1), np.int64)  # the last is UNKNOWN
     for kind, column in enumerate([np.where(label == emotion, label, UNKNOWN), emotion, label]):
-        np.add.at(counts, (group, kind, column), 1)
+        np.add.at(counts[:, kind], (group, column), 1)
     return counts[..., :classes]
 
 

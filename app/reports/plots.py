@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from io import BytesIO
 from textwrap import fill
-from typing import Literal
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "unifast",  # so that the same figure is the same file
@@ -41,6 +42,7 @@ class Panel:
     y_label: str
     lines: Sequence[Line]
     x_scale: Literal["linear", "log"] = "linear"
+    in_percent: bool = False  # then no interval stretches the axis past 0 or 100
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,13 @@ class Plot:
         names = list(dict.fromkeys(line.name for line in lines if not line.reference))
         with house_style():
             figure = Figure((min(10, 2 + 4 * len(self.panels)), 3.3), layout="constrained")
-            handles = {}
+            handles: dict[str, Artist] = {}
             for number, panel in enumerate(self.panels, start=1):
                 axes = figure.add_subplot(1, len(self.panels), number)
                 _draw(axes, panel, names)
                 drawn = zip(panel.lines, axes.containers, strict=True)
                 handles |= {fill(line.name, 24): container[0] for line, container in drawn}
-            figure.legend(handles.values(), handles, loc="outside right upper", frameon=False)
+            figure.legend([*handles.values()], [*handles], loc="outside right upper", frameon=False)
             return svg(figure)
 
 
@@ -97,7 +99,7 @@ def _draw(axes: Axes, panel: Panel, names: list[str]) -> None:
         axes.errorbar(
             x,
             line.y,
-            line.margin and [margin or 0 for margin in line.margin],
+            [margin or 0 for margin in line.margin] if line.margin else None,
             color="black" if line.reference else f"C{names.index(line.name)}",
             linestyle="--" if line.reference else "-",
             linewidth=1.2,
@@ -105,6 +107,8 @@ def _draw(axes: Axes, panel: Panel, names: list[str]) -> None:
             marker="o" if line.margin or (len(x) <= 10 and not line.reference) else "",
             markersize=3,
         )
+    if panel.in_percent:
+        axes.set_ylim(*np.clip(axes.get_ylim(), -1, 101))
     if ticks:
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.minorticks_off()

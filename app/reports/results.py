@@ -71,7 +71,10 @@ class Comparison:
         over = f"± is a 95% interval over {' and '.join(groups)}"
         if self.seeds == 1:
             return f"{over}. With one seed, it leaves out the luck of training."
-        return f"{over} and {self.seeds} seeds."
+        return f"{over} and {self.seeds} seeds." + " More seeds would narrow it." * (self.seeds < 3)
+
+    def under(self, condition: Condition) -> Self:
+        return replace(self, results=[one for one in self.results if one.condition == condition])
 
     def by_corpus(self) -> dict[str, Self]:
         return {name: replace(self, sample=own) for name, own in self.sample.by_corpus().items()}

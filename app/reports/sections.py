@@ -1,6 +1,7 @@
 """The tables and plots that the reports of runs and of ablations share."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -92,13 +93,12 @@ def curves(comparison: Comparison, reference: str) -> Iterator[Plot]:
                     for x, c in conditions.items()
                 }
                 leads.append(_line(method, own))
-        by_y_label = {"weighted F1, %": scores, f"points above {reference}": leads}
-        panels = [
-            Panel(f"{name}, %", y_label, drawn, "log" if harm == "hidden_labels" else "linear")
-            for y_label, lines in by_y_label.items()
-            if len(drawn := [line for line in lines if len(line.x) > 1]) > (lines is leads)
-        ]
-        if panels:
+        axis = partial(Panel, f"{name}, %", x_scale="log" if harm == "hidden_labels" else "linear")
+        scores, leads = ([line for line in lines if len(line.x) > 1] for lines in (scores, leads))
+        panels = [axis("weighted F1, %", scores, in_percent=True)]
+        if len(leads) > 1:
+            panels.append(axis(f"points above {reference}", leads))
+        if scores:
             yield Plot(f"Weighted F1 against the {name}", "Bars are 95% intervals.", panels)
 
 

@@ -6,6 +6,7 @@ from math import hypot
 from typing import Any, NamedTuple
 
 import numpy as np
+import yaml
 
 from unifast.app.evaluation.baselines import LinearBaseline, MajorityBaseline
 from unifast.app.evaluation.conditions import Condition
@@ -55,6 +56,8 @@ def run_report(
     if metrics["test"] or metrics["validation"]:
         split: Split = "test" if metrics["test"] else "validation"
         comparison = _compared(trial, split, source)
+        if LINEAR not in comparison.methods:
+            notes.append("There are no baselines, as they need labels to train on.")
         title = f"{split.title()} scores on {name}"
         finding = _finding(comparison) + _validation_gap(metrics)
         parts = [*_scores(comparison), *_history(history), _splits(trial, metrics)]
@@ -62,7 +65,11 @@ def run_report(
         title = f"Adapted to {name}"
         finding, shares = _unlabelled(trial, source)
         parts = [*shares, *_history(history)]
-    return Report(title, finding, parts, notes, trial.settings.to_yaml())
+    unused = {"encoders", "tuning", "fusion", "training"} if source else {"adapting"}
+    settings = yaml.safe_dump(
+        trial.settings.model_dump(mode="json", exclude=unused), sort_keys=False
+    )
+    return Report(title, finding, parts, notes, settings)
 
 
 def _compared(trial: Trial, split: Split, source: Source | None) -> Comparison:
@@ -118,7 +125,7 @@ def _of_baselines(
     for index, fold in enumerate(trial.dataset.folds):
         train = trial.seen(index, "train", as_trained)
         validation = trial.seen(index, "validation", as_trained)
-        if not train.labelled.any():
+        if not (train.labelled & train.usable).any():
             return {}
         if modality := trial.settings.simulate.labelled_modality:
             train, validation = train.keeping([modality]), validation.keeping([modality])
@@ -145,6 +152,8 @@ def _finding(comparison: Comparison) -> str:
         verdict = "cannot be told apart from"
         if lead.significant:
             verdict = "beats" if lead.value > 0 else "loses to"
+        elif lead.margin is None and lead.value:
+            verdict = "seems to beat" if lead.value > 0 else "seems to lose to"
         by_verdict.setdefault(verdict, []).append(
             f"the {other} ({replace(lead, significant=False)})"
         )
@@ -152,6 +161,8 @@ def _finding(comparison: Comparison) -> str:
     tested = counted(comparison.sample.utterances, f"{comparison.split} utterance")
     finding = f"This model scores {f1} weighted F1 and {accuracy} accuracy on {tested}"
     finding += f": in weighted F1 it {', and '.join(verdicts)}." if verdicts else "."
+    if isinstance(f1, Number) and f1.margin is None:
+        finding += " These are all of one conversation, so others may go differently."
     if comparison.split == "validation":
         finding += " There is no labelled test split, and these utterances helped to choose the "
         finding += "model, so expect less on new data."
@@ -180,8 +191,8 @@ def _scores(comparison: Comparison) -> Iterator[Table | Plot]:
     caption = f"In percent, but for log loss. ECE is the calibration error. {comparison.interval}"
     if LINEAR in methods:
         caption += (
-            f" The {LINEAR} is a logistic regression on each modality's features, tuned on "
-            f"validation. The {MAJORITY} always gives the commonest label in training."
+            f" The {LINEAR} is a logistic regression on each modality's features, tuned inside "
+            f"the training data. The {MAJORITY} always gives the commonest label in training."
         )
     rows: list[list[Cell]] = [
         [
@@ -214,20 +225,24 @@ def _scores(comparison: Comparison) -> Iterator[Table | Plot]:
         header = ["corpus", "utterances", "accuracy", "weighted F1"]
         header += [f"{other}, weighted F1" for other in others]
         yield Table("Each corpus", "In percent, each over its own classes.", header, rows)
-    yield sections.f1_by_class(comparison, whole)
-    yield sections.confusion(comparison, MODEL, whole)
+    as_trained = comparison.under(whole)
+    yield sections.f1_by_class(as_trained, whole)
+    yield sections.confusion(as_trained, MODEL, whole)
     if len(comparison.conditions) > 1:
         yield _missing_modalities(comparison)
         yield from sections.curves(comparison, LINEAR)
-    yield sections.reliability(comparison, [one for one in methods if one != MAJORITY], whole)
+    yield sections.reliability(as_trained, [one for one in methods if one != MAJORITY], whole)
 
 
 def _missing_modalities(comparison: Comparison) -> Table:
+    methods = [method for method in (MODEL, LINEAR) if method in comparison.methods]
+    header = ["condition", "accuracy", "weighted F1"]
+    header += [f"{other}, weighted F1" for other in methods[1:]]
     rows: list[list[Cell]] = [
         [
             result.condition.name,
             comparison.score("accuracy", MODEL, result.condition),
-            *(comparison.score("weighted_f1", one, result.condition) for one in (MODEL, LINEAR)),
+            *(comparison.score("weighted_f1", one, result.condition) for one in methods),
             Number(result.metrics["unscored"], ","),
         ]
         for result in comparison.results
@@ -237,7 +252,7 @@ def _missing_modalities(comparison: Comparison) -> Table:
         "With modalities missing",
         "In percent. At a missing rate, each modality of an utterance goes with that chance, but "
         "one stays. An utterance with no modality counts as wrong.",
-        ["condition", "accuracy", "weighted F1", f"{LINEAR}, weighted F1", "with no modality"],
+        [*header, "with no modality"],
         rows,
     )
 

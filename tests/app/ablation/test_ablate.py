@@ -83,7 +83,7 @@ def test_one_model_serves_every_test_time_condition(run, trainings, tmp_path, re
     assert len(set(gaps)) == 2  # the same masks for each method
     text = (tmp_path / "out/tables.md").read_text(encoding="utf-8")
     assert "at test time only" in text
-    assert "Skipped the condition words: the data has no text modality." in text
+    assert "Skipped the condition “words”: the data has no text modality." in text
 
     shown = read_report(tmp_path / "out")["tables"]
     for row in rows:
@@ -111,21 +111,28 @@ def test_an_objective_that_cannot_run_gets_no_score(run, trainings, tmp_path, re
     assert found["finding"].startswith("No method can be told apart from none with one seed.")
 
 
-def test_few_labels_make_a_curve_and_a_winner_is_named(run, tmp_path, read_report):
-    conditions = {
-        "tenth": {"hidden_labels": 0.9},
-        "all": {},
-        "face": {"subset": ["visual"], "labelled_modality": "audio"},
+def test_few_labels_make_a_curve_for_each_head(run, trainings, tmp_path, read_report):
+    conditions = {"tenth": {"hidden_labels": 0.9}, "all": {}}
+    methods = {
+        "none": {"name": "none"},
+        "late": {"name": "none", "settings": {"fusion.name": "late"}},
     }
-    frozen = {"name": "none", "settings": {"training.learning_rate": 1e-9}}
-    methods = {"none": {"name": "none"}, "frozen": frozen}
-    ablation = run({"conditions": conditions, "methods": methods, "seeds": 3})
+    run({"conditions": conditions, "methods": methods, "seeds": 1})
+    assert [settings.fusion.name for settings in trainings] == ["context"] * 2 + ["late"] * 2
     found = read_report(tmp_path / "out")
-    assert "no method beats none, and frozen loses to none in" in found["finding"]
-    line, _ = found["plots"]["Weighted F1 against the share of labels"][0]["lines"]
-    assert line["x"] == [10, 100]
-    assert line["y"][1] == found["tables"]["Weighted F1"]["all"]["none"]["value"]
-    assert len({id(one.heads) for one in ablation.results}) == 3 * 2 * 3  # a training each
+    _, late = found["plots"]["Weighted F1 against the share of labels"][0]["lines"]
+    assert late["x"] == [10, 100]
+    assert late["y"] == [row["late"]["value"] for row in found["tables"]["Weighted F1"].values()]
+
+
+def test_labels_on_one_modality_need_a_training_of_their_own(run, trainings):
+    conditions = {
+        "face": {"subset": ["visual"]},
+        "taught by the voice": {"subset": ["visual"], "labelled_modality": "audio"},
+        "taught by the words": {"labelled_modality": "text"},
+    }
+    run({"seeds": 1, "methods": {"none": {"name": "none"}}, "conditions": conditions})
+    assert [settings.simulate.labelled_modality for settings in trainings] == [None, "audio"]
 
 
 def test_several_corpora_are_each_scored_on_their_own_classes(
@@ -201,10 +208,11 @@ def test_workers_take_the_gpus_in_turn(monkeypatch):
 
 
 def test_weights_are_chosen_on_validation_alone(run, toy, tmp_path):
-    run()
+    grid = {"seeds": 1, "conditions": {"whole": {}}}
+    run(grid)
     for row in toy.rows[160:]:
         row["label"] = "calm"
-    run(out="other")
+    run(grid, out="other")
     search = table(tmp_path / "out/search.csv")
     assert search == table(tmp_path / "other/search.csv")
     best = min(search[1:], key=lambda row: float(row["validation_log_loss"]))
@@ -213,7 +221,7 @@ def test_weights_are_chosen_on_validation_alone(run, toy, tmp_path):
 
 
 def test_a_finished_cell_is_never_rerun_and_never_stale(run, toy, trainings):
-    one = {"seeds": 1, "weights": [1]}
+    one = {"seeds": 1, "weights": [1], "conditions": {"whole": {}}}
     first = run(one)
     assert losses(run(one)) == losses(first)
     assert len(trainings) == 2
@@ -226,10 +234,10 @@ def test_a_finished_cell_is_never_rerun_and_never_stale(run, toy, trainings):
 
 
 def test_a_failed_cell_is_reported_and_the_rest_go_on(run, tmp_path):
-    ablation = run({"weights": [1, 1e300]})
+    ablation = run({"seeds": 1, "weights": [1, 1e300]})
     (failure,) = ablation.failures
     assert "unifast, weight 1e+300, seed 0" in failure
-    assert len(ablation.results) == 12
+    assert len(ablation.results) == 6
     assert "Failed: unifast" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 

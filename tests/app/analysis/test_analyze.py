@@ -55,6 +55,25 @@ def test_hscore_ranks_files_for_each_set_of_labels(arrays, tmp_path):
     )
 
 
+@pytest.mark.parametrize("command", ["hscore", "select", "agreement"])
+def test_a_file_in_the_way_is_refused_before_anything_is_read(tmp_path, command):
+    (tmp_path / f"{command}.md").write_text("mine")
+    with pytest.raises(InputError, match=rf"{command}\.md: exists"):
+        analyze(command, "absent.npy", "--out", tmp_path)
+
+
+def test_overwrite_replaces_the_findings(arrays, tmp_path):
+    (tmp_path / "hscore.md").write_text("mine")
+    analyze("hscore", "good.npy", "--labels", "label.npy", "--out", ".", "--overwrite")
+    assert "good.npy" in (tmp_path / "hscore.md").read_text(encoding="utf-8")
+
+
+def test_ratings_are_not_taken_for_classes(arrays):
+    np.save("rating", np.linspace(-0.2, 3, 400))
+    with pytest.raises(InputError, match=r"rating\.npy: numbers such as -0\.2 are ratings"):
+        analyze("hscore", "good.npy", "--labels", "rating.npy")
+
+
 def test_files_with_ids_are_matched_by_them(arrays):
     ids, order = np.arange(400), np.random.default_rng(1).permutation(400)
     np.savez("x", ids=ids, values=arrays["good"])

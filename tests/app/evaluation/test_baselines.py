@@ -26,7 +26,7 @@ def accuracy(baseline, turns):
 
 
 def test_the_regression_is_scikit_learns(turns, monkeypatch):
-    monkeypatch.setattr(baselines, "_PENALTIES", [10.0])
+    monkeypatch.setattr(baselines, "_FEWEST_TO_DIVIDE", 1000)
     voice = turns.keeping(["audio"])
     found = LinearBaseline.fit(voice, voice[:0], 3).probabilities(voice)
     values = scale(turns.features["audio"].astype(float))
@@ -34,11 +34,12 @@ def test_the_regression_is_scikit_learns(turns, monkeypatch):
     assert found == pytest.approx(expected, abs=0.005)
 
 
-def test_a_useless_modality_costs_nothing(turns):
+@pytest.mark.parametrize("end", [400, 300], ids=["with validation", "without"])
+def test_a_useless_modality_costs_nothing(turns, end):
     voice = turns.keeping(["audio"])
     alone = accuracy(LinearBaseline.fit(voice[:300], voice[300:400], 3), voice[400:])
     assert alone > 0.8
-    assert accuracy(LinearBaseline.fit(turns[:300], turns[300:400], 3), turns[400:]) > alone - 0.02
+    assert accuracy(LinearBaseline.fit(turns[:300], turns[300:end], 3), turns[400:]) > alone - 0.02
 
 
 def test_rows_beyond_those_searched_are_learned_from(turns, monkeypatch):

@@ -99,3 +99,12 @@ def test_a_run_with_no_test_split_speaks_of_validation(toy, report):
     assert "on 40 validation utterances" in found["finding"]
     assert "test" not in json.dumps([found["tables"], found["captions"]])
     assert "The objective did not run" in found["notes"][0]
+
+
+def test_one_test_conversation_proves_nothing(toy, report):
+    for row in toy.rows[160:]:
+        row["conversation"] = "only"
+    found = report({"data.modalities": ["audio"]})
+    assert "seems to beat" in found["finding"]
+    assert "margin" not in json.dumps(found["tables"])
+    assert "There is no interval" in found["captions"]["Scores"]
