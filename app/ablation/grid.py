@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from unifast.app.evaluation.conditions import Condition
 from unifast.app.settings import CONFIGS, Settings, parse_yaml, shipped_or_own
@@ -53,6 +53,18 @@ class Grid(Section):
     methods: dict[str, Method]
     conditions: Annotated[dict[str, ConditionSettings], Field(min_length=1)]
 
+    @field_validator("methods", "conditions", mode="before")
+    @classmethod
+    def _with_bare_names(cls, written: Any, info: ValidationInfo) -> Any:
+        """`unifast:` with nothing after it is that objective, and `whole:` changes nothing."""
+        if not isinstance(written, dict):
+            return written
+        is_method = info.field_name == "methods"
+        return {
+            name: ({"name": name} if is_method else {}) if value is None else value
+            for name, value in written.items()
+        }
+
     @model_validator(mode="after")
     def _has_baseline(self) -> Self:
         if BASELINE not in self.methods or self.methods[BASELINE].name != BASELINE:
@@ -77,7 +89,7 @@ class Grid(Section):
 
 def load_grid(name: str | Path) -> Grid:
     path = shipped_or_own(name, GRIDS, "grid")
-    return Grid.of(parse_yaml(read_text(path), str(path)), path)
+    return Grid.of(parse_yaml(read_text(path), str(path)) or {}, path)
 
 
 def grid_settings(grid: Grid, config: Settings, overrides: Mapping[str, Any]) -> Settings:

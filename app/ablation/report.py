@@ -10,7 +10,7 @@ from unifast.app.ablation.study import Run, Study
 from unifast.app.evaluation.conditions import Condition
 from unifast.app.evaluation.metrics import MEASURES
 from unifast.app.reports import sections
-from unifast.app.reports.page import Report
+from unifast.app.reports.page import Report, name_of
 from unifast.app.reports.plots import Plot
 from unifast.app.reports.results import BLANK, Comparison
 from unifast.app.reports.table import Cell, Number, Table, counted
@@ -59,7 +59,7 @@ def ablation_report(study: Study, runs: Sequence[Run], notes: Sequence[str]) -> 
         del settings["objective"][key]
     written = {"grid": study.grid.model_dump(mode="json", exclude_unset=True), "settings": settings}
     return Report(
-        f"Ablation on {study.runner.dataset.corpus.name}",
+        f"Ablation on {name_of(study.runner.dataset.corpus)}",
         _finding(comparison, bool(idle)),
         parts,
         notes,

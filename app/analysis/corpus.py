@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unifast.app.analysis.views import Views, refuse_ratings
+from unifast.app.analysis.views import Views, as_labels
 from unifast.app.settings import Settings
 from unifast.data.array_files import read_array_file
 from unifast.data.cache import FeatureCache
@@ -111,6 +111,5 @@ def _labels(corpus: Corpus, name: str) -> NDArray[Any]:
     if name in FIELDS:
         return np.array([getattr(turn, name) or "" for turn in corpus.utterances])
     file = read_array_file(Path(name), needs_ids=True)
-    refuse_ratings(file.values, name)
     rows = file.rows_of([turn.id for turn in corpus.utterances])
-    return np.where(rows >= 0, file.values.astype(str).ravel()[rows], "")
+    return np.where(rows >= 0, as_labels(file.values, name)[rows], "")

@@ -1,5 +1,6 @@
 """What an analysis reads: several sets of features and of labels for the same rows."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from unifast.data.arrays import Ints, Mask
 from unifast.data.conversation import SPLIT_NAMES
 from unifast.data.errors import InputError
 from unifast.models.analysis.checks import as_classes, as_features, same_rows
+
+log = logging.getLogger(__name__)
 
 _HELD_OUT_ONE_IN = 4
 _WIDE_SHRINKAGE = 0.5
@@ -71,28 +74,45 @@ def views_of_files(features: Sequence[Path], labels: Sequence[Path], split: Path
     files = {path: read_array_file(path) for path in (*features, *labels, *filter(None, [split]))}
     arrays = _aligned(files)
     for path in labels:
-        refuse_ratings(arrays[path], str(path))
+        arrays[path] = as_labels(arrays[path], str(path))
     whole = Views.of(_named(features, arrays), _named(labels, arrays))
-    if split is None:
+    kept = np.ones(len(arrays[features[0]]), bool)
+    for path in labels:
+        kept &= arrays[path] != ""
+    if not kept.all():
+        log.info("Left out %d rows with an empty label.", (~kept).sum())
+    train = None
+    if split:
+        words = _words(arrays[split]).tolist()
+        if unknown := [word for word in words if word not in SPLIT_NAMES]:
+            raise InputError(
+                f"{split}: unknown split {unknown[0]!r}; use train, validation or test"
+            )
+        part = np.array([SPLIT_NAMES[word] for word in words])
+        same_rows({**whole.features, str(split): part})
+        kept &= part != "test"
+        train = part[kept] == "train"
+    elif kept.all():
         return whole
-    words = np.char.lower(np.char.strip(arrays[split].astype(str))).ravel().tolist()
-    if unknown := [word for word in words if word not in SPLIT_NAMES]:
-        raise InputError(f"{split}: unknown split {unknown[0]!r}; use train, validation or test")
-    part = np.array([SPLIT_NAMES[word] for word in words])
-    same_rows({**whole.features, str(split): part})
-    seen = part != "test"
     return Views.of(
-        {name: values[seen] for name, values in whole.features.items()},
-        {name: values[seen] for name, values in whole.labels.items()},
-        part[seen] == "train",
+        {name: values[kept] for name, values in whole.features.items()},
+        {name: values[kept] for name, values in whole.labels.items()},
+        train,
     )
 
 
-def refuse_ratings(labels: NDArray[Any], name: str) -> None:
-    """Each distinct fraction would be a class of its own, which any features tell apart."""
-    as_classes(labels, name)
-    if labels.dtype.kind == "f" and (fractions := labels[labels % 1 != 0]).size:
+def as_labels(values: NDArray[Any], name: str) -> NDArray[np.str_]:
+    """A file's labels as a manifest's are read: as text, whatever the case and spacing."""
+    as_classes(values, name)
+    # Each distinct fraction would be a class of its own, which any features tell apart.
+    if values.dtype.kind == "f" and (fractions := values[values % 1 != 0]).size:
         raise InputError(f"{name}: numbers such as {fractions[0]:g} are ratings, not classes")
+    return _words(values)
+
+
+def _words(values: NDArray[Any]) -> NDArray[np.str_]:
+    text = np.char.decode(values, errors="replace") if values.dtype.kind == "S" else values
+    return np.char.lower(np.char.strip(text.astype(str))).ravel()
 
 
 def _named(paths: Sequence[Path], arrays: Mapping[Path, NDArray[Any]]) -> dict[str, NDArray[Any]]:

@@ -11,6 +11,7 @@ from jinja2 import StrictUndefined, Template
 from unifast.app.files import json_text
 from unifast.app.reports.plots import Plot
 from unifast.app.reports.table import Table
+from unifast.data.conversation import Corpus
 
 PAGE, DATA = "report.html", "report.json"
 
@@ -38,6 +39,11 @@ class Report:
         }
         page = _template().render(report=self, base64=lambda image: b64encode(image).decode())
         return {PAGE: page, DATA: json_text(data)}
+
+
+def name_of(corpus: Corpus) -> str:
+    """For a title: its file or folder, or the names of several that are joined."""
+    return corpus.name if corpus.conversations[0].corpus else corpus.path.resolve().name
 
 
 @cache

@@ -13,7 +13,7 @@ from unifast.app.evaluation.conditions import Condition
 from unifast.app.evaluation.intervals import Sample
 from unifast.app.evaluation.metrics import MEASURES, Metrics, Predictions, measure
 from unifast.app.reports import sections
-from unifast.app.reports.page import Report
+from unifast.app.reports.page import Report, name_of
 from unifast.app.reports.plots import Line, Panel, Plot
 from unifast.app.reports.results import Comparison, Result
 from unifast.app.reports.table import Cell, Number, Table, counted
@@ -47,9 +47,9 @@ def run_report(
     source: Source | None = None,
 ) -> Report:
     """On the test split if that has labels, and else on validation."""
-    name, notes = trial.dataset.corpus.name, list(metrics["notes"])
+    name, notes = name_of(trial.dataset.corpus), list(metrics["notes"])
     if source:
-        notes.append(f"The {SOURCE} is {source.name}.")
+        notes.append(f"The {SOURCE} is “{source.name}”.")
     if trial.settings.objective.name != "none" and trial.turns.present.sum(axis=1).max() < 2:
         notes.append("The objective did not run, as no utterance has two modalities.")
     parts: list[Table | Plot]

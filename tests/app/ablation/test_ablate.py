@@ -37,7 +37,7 @@ SMALL = {
 
 
 @pytest.fixture
-def run(toy, quick, tmp_path):
+def run(toy, quick, tmp_path, undrawn_plots):
     def run(grid=None, overrides=None, out="out", **options):
         grid = Grid.model_validate(SMALL | (grid or {}))
         manifest, files = toy.write()
@@ -56,7 +56,7 @@ def trainings(monkeypatch):
 
 
 def table(path):
-    with path.open(newline="") as file:
+    with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -70,6 +70,12 @@ def test_each_shipped_grid_is_valid(name, quick):
     assert grid_settings(grid, quick, {}).training.heads == 1
     for method in grid.methods.values():
         check_trainable(method.applied(quick, 1))
+
+
+def test_a_method_or_condition_may_be_a_bare_name(tmp_path):
+    (tmp_path / "grid.yaml").write_text("seeds: 1\nmethods:\n  none:\n  cca:\nconditions:\n  a:\n")
+    methods = {"none": {"name": "none"}, "cca": {"name": "cca"}}
+    assert load_grid(tmp_path / "grid.yaml") == Grid(seeds=1, methods=methods, conditions={"a": {}})
 
 
 def test_one_model_serves_every_test_time_condition(run, trainings, tmp_path, read_report):
@@ -285,10 +291,11 @@ def test_objectives_get_weights_of_equal_gradient_norm(toy, quick):
 
 def test_a_dask_cluster_gives_the_same_results(run):
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    grid = {"seeds": 1, "weights": [1]}
     with LocalCluster(n_workers=1, **options) as cluster:
-        remote = run(out="remote", jobs=None, scheduler=cluster.scheduler_address)
+        remote = run(grid, out="remote", jobs=None, scheduler=cluster.scheduler_address)
     assert not remote.failures
-    assert losses(remote) == pytest.approx(losses(run()), rel=1e-4)
+    assert losses(remote) == pytest.approx(losses(run(grid)), rel=1e-4)
 
 
 def test_worse_sound_is_encoded_again_where_there_is_any(synthetic, quick, run, tmp_path):

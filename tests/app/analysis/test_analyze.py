@@ -68,6 +68,17 @@ def test_overwrite_replaces_the_findings(arrays, tmp_path):
     assert "good.npy" in (tmp_path / "hscore.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("kind", [str, bytes])
+def test_labels_are_read_as_a_manifests_are(arrays, kind):
+    spellings = np.array([["calm", "Calm "], ["cross", " CROSS"], ["glad", "Glad"]])
+    typed = spellings[arrays["label"], np.arange(400) % 2]
+    typed[300:] = ""
+    np.save("typed", typed.astype(kind)[:, None])
+    np.save("good", np.asfortranarray(arrays["good"].astype(">f8")))
+    (row,) = analyze("hscore", "good.npy", "--labels", "typed.npy")["Candidates for typed.npy"]
+    assert row[2] == f"{h_score(arrays['good'][:300], arrays['label'][:300]):.3f}"
+
+
 def test_ratings_are_not_taken_for_classes(arrays):
     np.save("rating", np.linspace(-0.2, 3, 400))
     with pytest.raises(InputError, match=r"rating\.npy: numbers such as -0\.2 are ratings"):

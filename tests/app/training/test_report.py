@@ -10,7 +10,7 @@ from unifast.app.training.trial import Trial
 
 
 @pytest.fixture
-def report(toy, quick, tmp_path, read_report):
+def report(toy, quick, tmp_path, read_report, undrawn_plots):
     """Of a model fitted to the toy as it stands."""
 
     def report(changes=None, *, labelled=True, **options):
