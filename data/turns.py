@@ -89,6 +89,12 @@ class Turns:
         """The same turns with every other modality absent."""
         return replace(self, present=self.present & [name in modalities for name in self.features])
 
+    def only(self, modalities: Collection[str]) -> Self:
+        """The same turns with no place for any other modality."""
+        features = {name: values for name, values in self.features.items() if name in modalities}
+        kept = [name in modalities for name in self.features]
+        return replace(self, features=features, present=self.present[:, kept])
+
     def within_corpus(self, probabilities: Floats) -> Floats:
         """`(N, C)` probabilities, given that each row is of a class that its corpus has."""
         if self.label_mask is None:

@@ -70,9 +70,7 @@ def fitted_to(turns: Turns, folds: list[Fold], settings: Settings) -> tuple[Turn
     if settings.simulate.labelled_modality not in (None, *(subset or turns.features)):
         raise InputError(f"simulate.labelled_modality: the data has only {some(turns.features)}")
     if subset and settings.simulate.missing_in == "all":
-        kept = [name in subset for name in turns.features]
-        features = {name: values for name, values in turns.features.items() if name in subset}
-        turns = replace(turns, features=features, present=turns.present[:, kept])
+        turns = turns.only(subset)
     check_head(settings.fusion, turns.widths)
     settings = settings.model_copy(update={"fusion": completed(settings.fusion)})
     has_context = any(

@@ -114,7 +114,12 @@ def _lesson(head: AdaptedHead, turns: Turns) -> tuple[_Lesson, Turns]:
         batch = Batch.of(chunk)
         alone = [batch.present & one for one in torch.eye(len(turns.features), dtype=torch.bool)]
         rows = torch.as_tensor(kept[first : (first := first + len(chunk))])
-        parts.append(head.evidence(batch, [batch.present, *alone]).rows(rows))
+        whole = head.evidence(batch, [batch.present, *alone])
+        used = [
+            z if here.any() else z[:, :0]
+            for z, here in zip(whole.features, turns.present.T, strict=True)
+        ]
+        parts.append(whole._replace(features=used).rows(rows))
     source, seen, features = zip(*parts, strict=True)
     joined = [torch.cat(one) for one in zip(*features, strict=True)]
     evidence = Evidence(torch.cat(source, 1), torch.cat(seen, 1), joined)

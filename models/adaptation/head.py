@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
 
     source: Tensor  # (V, N, S): the source's probabilities of its own classes
     seen: Tensor  # (V, N, M), of 0 and 1
-    features: Sequence[Tensor]  # each (N, K), of about unit length
+    features: Sequence[Tensor]  # each (N, K), of about unit length; (N, 0) if no row has any
 
     def rows(self, rows: Tensor) -> "Evidence":
         return Evidence(self.source[:, rows], self.seen[:, rows], [z[rows] for z in self.features])
@@ -62,7 +62,7 @@ class Correction(nn.Module):
         logits = self.log_trust.exp() * self.translated(source) + source @ self.from_source
         logits = (logits + read @ self.offsets / count.clamp(min=1)).where(count > 0, self.prior)
         for index, (z, weight) in enumerate(zip(features, self.weights, strict=True)):
-            logits = logits + seen[..., index, None] * (z @ weight)
+            logits = logits + seen[..., index, None] * (z @ weight[: z.shape[1]])
         return logits
 
     def translated(self, source: Tensor) -> Tensor:

@@ -32,6 +32,7 @@ def test_overrides_are_yaml():
         ("simulate.hidden_labels=80", "simulate.hidden_labels: .*less than or equal to 1, not 80"),
         ("data.modalities=text", r"data.modalities: .*a list, as \[a, b\]"),
         ("seed", "expected KEY=VALUE"),
+        ("training={heads: 2, heads: 3}", "'heads' is given twice"),
         ("seed=[", "not valid YAML"),
         ("seed=!!python/name:os.getcwd", "not valid YAML"),
     ],

@@ -1,6 +1,7 @@
 """Fitting the adapted model, and the held-out fits that measure it."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from unifast.app.training.outcome import Outcome, trained_on
 from unifast.app.training.report import Source
 from unifast.app.training.trial import FoldModel, Trial
 from unifast.data.arrays import Floats
-from unifast.data.conversation import Features
+from unifast.data.conversation import Features, Modality
 from unifast.data.datamodule import ConversationDataModule
 from unifast.data.errors import some
 from unifast.data.joining import FeatureFiles, Paths
@@ -22,6 +23,7 @@ from unifast.data.splits import Fold, even_parts
 from unifast.data.turns import Turns
 from unifast.models.adaptation.building import adapted_head
 from unifast.models.adaptation.fitting import fit_correction
+from unifast.models.adaptation.head import AdaptedHead
 from unifast.models.encoders.features import absent
 from unifast.models.encoders.torch_backend import TorchBackend
 from unifast.models.fusion.ensemble import Ensemble
@@ -46,13 +48,17 @@ def adapt(
         translation = source.translation(card.labels, settings.data)
 
         with progress("adapting", len(folds) + 1, unit="fit") as advance:
+            saved = _fit(source, card, translation, turns, whole, settings)
+            if untaught := _untaught(saved, card):
+                note(f"{some(untaught)}: left out, as nothing taught it.")
+                card, turns = _without(untaught, card, turns)
+                saved = _fit(source, card, translation, turns, whole, settings)
+            advance(1)
             models = []
             with collecting_notes():  # only those on the saved model matter
                 for fold in folds:
                     models.append(_fit(source, card, translation, turns, fold, settings))
                     advance(1)
-            saved = _fit(source, card, translation, turns, whole, settings)
-            advance(1)
         if folds:
             note(
                 "The data has no splits, so the report is on utterances held out from other fits. "
@@ -62,7 +68,7 @@ def adapt(
     notes = [*dataset.corpus.notes, *notes]
     for text in notes:
         log.info(text)
-    dataset = replace(dataset, folds=folds or [whole], notes=tuple(notes))
+    dataset = replace(dataset, turns=turns, folds=folds or [whole], notes=tuple(notes))
     backend = TorchBackend(settings.training.device, source.tuned_files(card.inherited))
     trial = Trial(dataset, turns, settings, backend, models or [saved])
     card = card.model_copy(update={"trained_on": {"from": source.name, **trained_on(trial)}})
@@ -121,6 +127,20 @@ def _fit(
         "visible_validation_labels": int(data.validation.labelled.sum()),
     }
     return FoldModel(heads[0], heads[-1], [found | seen], [])
+
+
+def _untaught(model: FoldModel, card: Card) -> list[Modality]:
+    """New modalities whose branch would give one answer to everything."""
+    (head,) = model.final.members
+    assert isinstance(head, AdaptedHead)
+    branches = zip(card.widths, head.correction.weights, strict=True)
+    return [name for name, weight in branches if name not in card.inherited and not weight.any()]
+
+
+def _without(names: Collection[Modality], card: Card, turns: Turns) -> tuple[Card, Turns]:
+    turns = turns.only([name for name in turns.features if name not in names])
+    external = tuple(name for name in card.external if name not in names)
+    return card.model_copy(update={"widths": turns.widths, "external": external}), turns
 
 
 def _before(source: SourceModel, card: Card, translation: Floats, turns: Turns) -> Source | None:

@@ -104,6 +104,15 @@ def test_corrections_alone_do_not_turn_the_model_against_itself(source, talk, co
     assert other.accuracy(run) > other.accuracy(source) - 0.02
 
 
+def test_a_modality_that_says_nothing_teaches_nothing_and_is_left_out(source, talk):
+    data = talk(1)
+    np.savez(data.files["visual"], **np.load(talk(2).files["visual"]))
+    run = data.adapt(source)
+    assert list(Scorer.load(run).card.widths) == ["audio"]
+    assert (data.answers(run) == data.answers(source)).all()
+    assert "agree too little" in (run / "metrics.json").read_text()
+
+
 def test_other_labels_are_learnt_and_the_result_adapts_again_and_exports(source, talk, tmp_path):
     how = {"names": np.array(["flat", "up", "down"]), "modalities": ["audio"]}
     first = talk(1, 30, **how).adapt(source)
