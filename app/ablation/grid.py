@@ -1,6 +1,7 @@
 """A grid file: which methods to compare, under which conditions, over how many seeds."""
 
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -9,6 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from unifast.app.evaluation.conditions import Condition
 from unifast.app.settings import CONFIGS, Settings, parse_yaml, shipped_or_own
 from unifast.app.training.dataset import Dataset
+from unifast.data.conversation import SPLITS
 from unifast.data.errors import InputError, read_text
 from unifast.data.media.augmentation import Degradation
 from unifast.data.settings import Section, SimulationSettings
@@ -111,4 +113,9 @@ def _lack(condition: Condition, dataset: Dataset) -> str | None:
         needed.append("audio")
     if absent := [name for name in needed if name not in dataset.turns.features]:
         return f"{absent[0]} modality"
+    hidden = condition.simulate.hidden_labels
+    for fold, split in product(dataset.folds, SPLITS[:2]):
+        count = int(dataset.turns.labelled[fold[split]].sum())
+        if round(hidden * count) == count > 0:
+            return f"{split} label left, of its {count}"
     return "raw sound" if condition.waveform and "audio" in dataset.corpus.features else None

@@ -2,12 +2,14 @@
 
 from math import hypot
 
+import numpy as np
 import torch
 
 from unifast.app.ablation.grid import BASELINE, Method
 from unifast.app.settings import Settings
 from unifast.app.training.dataset import Dataset
 from unifast.data.datamodule import ShuffledBatches
+from unifast.data.errors import InputError
 from unifast.models.fusion.base import FusionHead
 from unifast.models.fusion.heads import build_head
 from unifast.models.objectives import objective
@@ -21,7 +23,12 @@ def weight_scales(
     It is measured on the untrained head's weights and one training batch, with no labels.
     """
     train = dataset.turns[dataset.folds[0]["train"]]
-    batch = next(iter(ShuffledBatches(train, settings.training.batch_size, settings.seed, 0, 1)))
+    # Of several corpora, some may have one modality, and so give no objective a gradient.
+    has_pairs = np.isin(train.conversation, train.conversation[train.present.sum(axis=1) > 1])
+    if not has_pairs.any():
+        return {name: method.scale for name, method in methods.items()}
+    paired = train if has_pairs.all() else train[np.flatnonzero(has_pairs)]
+    batch = next(iter(ShuffledBatches(paired, settings.training.batch_size, settings.seed, 0, 1)))
     heads: dict[str, FusionHead] = {}
 
     def gradient_norm(method: Method) -> float:
@@ -34,7 +41,9 @@ def weight_scales(
         head = heads[key]
         views = head(batch).views_for(method.name)
         if len(views) < 2:
-            return 0.0
+            raise InputError(
+                f"the head {fusion.name!r} gives no views for {method.name} to compare"
+            )
         head.zero_grad()
         objective(method.name, **method.options)(views, batch.present).backward()
         return hypot(*(float(one.grad.norm()) for one in head.parameters() if one.grad is not None))

@@ -118,7 +118,7 @@ def test_an_objective_that_cannot_run_gets_no_score(run, trainings, tmp_path, re
 
 
 def test_few_labels_make_a_curve_for_each_head(run, trainings, tmp_path, read_report):
-    conditions = {"tenth": {"hidden_labels": 0.9}, "all": {}}
+    conditions = {"1%": {"hidden_labels": 0.99}, "tenth": {"hidden_labels": 0.9}, "all": {}}
     methods = {
         "none": {"name": "none"},
         "late": {"name": "none", "settings": {"fusion.name": "late"}},
@@ -126,6 +126,7 @@ def test_few_labels_make_a_curve_for_each_head(run, trainings, tmp_path, read_re
     run({"conditions": conditions, "methods": methods, "seeds": 1})
     assert [settings.fusion.name for settings in trainings] == ["context"] * 2 + ["late"] * 2
     found = read_report(tmp_path / "out")
+    assert "“1%”: the data has no validation label left, of its 40." in found["notes"][-1]
     _, late = found["plots"]["Weighted F1 against the share of labels"][0]["lines"]
     assert late["x"] == [10, 100]
     assert late["y"] == [row["late"]["value"] for row in found["tables"]["Weighted F1"].values()]
@@ -287,6 +288,15 @@ def test_objectives_get_weights_of_equal_gradient_norm(toy, quick):
     assert scales["unifast"] == 1
     assert scales["soft-cca"] < 1 < scales["cosine"] < scales["soft-hgr"]
     assert scales["cca"] != scales["deep-cca"]  # each is measured on the views that it trains
+
+
+def test_the_scale_is_measured_where_modalities_meet(toy, quick):
+    manifest, files = toy.write()
+    dataset, methods = prepare(manifest, quick, files), load_grid("labels").methods
+    dataset.turns.present[10:, 1] = False
+    assert (
+        weight_scales(methods, dataset, quick.changed({"training.batch_size": 10}))["soft-hgr"] != 1
+    )
 
 
 def test_a_dask_cluster_gives_the_same_results(run):
