@@ -1,6 +1,8 @@
 """One ONNX file as a function of arrays."""
 
 import os
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,11 @@ class Session:
         options.intra_op_num_threads = threads or cores()
         # Several sessions take turns: one that spins after its call would hold up the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        # Every input has another length, so kept buffers would only pile up.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        # Without VNNI, an x86 processor would otherwise overflow in int8 products.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        _share_buffers()
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.enable_mem_pattern = False  # every input has another length
+        # Without VNNI, an x86 processor overflows in int8 products unless it takes a slower way.
+        options.add_session_config_entry("session.x64quantprecision", "0" if _has_vnni() else "1")
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
@@ -34,6 +37,25 @@ class Session:
     def __call__(self, *arrays: NDArray[Any]) -> list[Any]:
         feed = {one.name: array for one, array in zip(self.inputs, arrays, strict=True)}
         return list(self._session.run(None, feed))
+
+
+@cache
+def _share_buffers() -> None:
+    """Fresh memory for each tensor costs a sixth of the time, so all sessions share a pool."""
+    import onnxruntime as ort
+
+    memory = ort.OrtMemoryInfo(
+        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
+    )
+    with suppress(RuntimeError):  # the program around this one has registered a pool already
+        ort.create_and_register_allocator(memory, ort.OrtArenaCfg(0, -1, -1, -1))
+
+
+@cache
+def _has_vnni() -> bool:
+    with suppress(OSError), Path("/proc/cpuinfo").open() as lines:
+        return "_vnni" in next((line for line in lines if line.startswith("flags")), "")
+    return False
 
 
 def cores() -> int:

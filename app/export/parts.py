@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from unifast.app.export.parity import checked, feature_difference, sample_pieces, sample_turns
 from unifast.models.encoders import AnyEncoder, build_encoder
@@ -18,7 +19,7 @@ from unifast.models.exported.quantisation import quantise
 from unifast.models.exported.runtime import OnnxBackend, head_inputs
 from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.model import Card, of_fold, predict
-from unifast.models.speech.decoding import WINDOW
+from unifast.models.speech.decoding import FRAME, WINDOW
 from unifast.models.speech.network import TorchNetworks, load_whisper
 
 
@@ -60,16 +61,24 @@ def write_heads(folder: Path, card: Card, heads: Sequence[Ensemble]) -> Contents
 
 
 def write_whisper(folder: Path, settings: EncoderSettings, int8: bool) -> Contents:
-    networks, tokenizer, decoding = load_whisper(settings, None)
+    networks, tokenizer, decoding = load_whisper(settings, None, int8)
     assert isinstance(networks, TorchNetworks)
     tokenizer.save(str(folder / contents.WHISPER_TOKENIZER), pretty=False)
     sound = np.zeros((1, WINDOW), np.float32)
-    memory = [np.zeros((2, *shape), np.float32) for shape in networks.memory_shapes]
-    past = [values[:, :, :3].copy() for values in memory[1::2] for _ in range(2)]
     if int8:
         quantise(networks.encoder, rotate=False)
         quantise(networks.decoder, rotate=False)
     write_graphs({folder / contents.WHISPER_ENCODER: networks.encoder}, [sound], [()])
+    # Examples for the decoder. An axis of length 0 or 1 would be taken as fixed.
+    heads, _, depth = networks.past_shapes[0]
+    heard = torch.zeros(2, WINDOW // FRAME, heads * depth)
+    past = [torch.zeros(2, heads, 3, depth) for _ in networks.past_shapes]
+    store = networks.encoder.memory.store
+    memory = [
+        torch.zeros(one.shape, dtype=one.dtype)
+        for _ in past[::2]
+        for one in store(heard, heard, heads)
+    ]
     inputs = [np.zeros(2, np.int64), *memory, *past]
     free = [(0,)] * (1 + len(memory)) + [(0, 2)] * len(past)
     write_graphs({folder / contents.WHISPER_DECODER: networks.decoder}, inputs, free)

@@ -22,7 +22,8 @@ _NOTHING = np.empty(0, np.float32)
 STAGES: dict[Modality, str] = {"text": "words", "audio": "voice", "visual": "face"}
 
 Source = str | Span
-Known = dict[Modality, dict[Source, Floats]]  # one model's features, held in memory
+# One model's features, held in memory, and why other sources cannot be read.
+Known = dict[Modality, tuple[dict[Source, Floats], dict[Source, str]]]
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,11 @@ def extract(
     sources = [utterance.source(encoder.modality) for utterance in utterances]
     distinct = list(dict.fromkeys(source for source in sources if source))
     keys = _cache_keys(encoder, distinct, cache) if cache else {}
-    vectors = {} if known is None else known.setdefault(encoder.modality, {})
+    vectors, failures = ({} if known is None else known).setdefault(encoder.modality, ({}, {}))
     if cache:
         vectors |= _stored(encoder, keys, cache)
 
-    failures: dict[Source, str] = {}
-    if pending := [source for source in distinct if source not in vectors]:
+    if pending := [one for one in distinct if one not in vectors and one not in failures]:
         count = len(distinct)
         with progress(STAGES[encoder.modality], count, done=count - len(pending)) as advance:
             for pool in _pools(encoder.cut(pending), _BATCHES_IN_POOL * encoder.batch_length):

@@ -100,13 +100,17 @@ class _Whisper:
     def __init__(self, encoder: Session, decoder: Session) -> None:
         self.encoder, self.decoder = encoder, decoder
 
-    def encode(self, windows: Floats) -> Arrays:
-        shapes = [(len(windows), *output.shape[-3:]) for output in self.encoder.outputs]
-        memory = [np.empty(shape, np.float32) for shape in shapes]
+    def encode(self, windows: Floats) -> tuple[Arrays, Arrays]:
+        count, memory = len(windows), list[Piece]()
         for row, window in enumerate(windows):
-            for rows, part in zip(memory, self.encoder(window[None]), strict=True):
+            parts = self.encoder(window[None])
+            memory = memory or [np.empty((count, *one.shape[-3:]), one.dtype) for one in parts]
+            for rows, part in zip(memory, parts, strict=True):
                 rows[row] = part
-        return memory
+        shapes = [one.shape[-3:] for one in self.decoder.inputs[1 + len(memory) :]]
+        return memory, [
+            np.empty((count, heads, 0, depth), np.float32) for heads, _, depth in shapes
+        ]
 
     def step(self, tokens: Ints, memory: Arrays, past: Arrays) -> tuple[Floats, Floats, Arrays]:
         logits, attention, *past = self.decoder(tokens, *memory, *past)

@@ -10,7 +10,7 @@ from unifast.data.arrays import Floats, Ints
 from unifast.data.media.audio import SAMPLE_RATE
 from unifast.data.settings import Section
 
-WINDOW = 30 * SAMPLE_RATE
+WINDOW, FRAME = 30 * SAMPLE_RATE, 320  # samples
 
 _POSITIONS = 448  # that the decoder has
 _TOKENS_A_SECOND = 40  # Telugu, at three tokens a letter, takes about 30
@@ -32,8 +32,8 @@ class Decoding(Section):
 
 
 class Networks(Protocol):
-    def encode(self, windows: Floats) -> Arrays:
-        """Each layer's cross-attention keys `(B, H, K, frames)` and values `(B, H, frames, K)`."""
+    def encode(self, windows: Floats) -> tuple[Arrays, Arrays]:
+        """The memory that cross-attention reads, and an empty KV cache."""
 
     def step(self, tokens: Ints, memory: Arrays, past: Arrays) -> tuple[Floats, Floats, Arrays]:
         """The next token's logits, the alignment heads' attention, and the longer KV cache."""
@@ -59,8 +59,7 @@ class Decoder:
         self.hypotheses = [Hypothesis(min(limit, room)) for limit in limits]
         self._active = self.hypotheses[:]
         padded = np.stack([np.pad(sound, (0, WINDOW - len(sound))) for sound in sounds])
-        self._memory = networks.encode(padded)
-        self._past = [values[:, :, :0] for values in self._memory[1::2] for _ in range(2)]
+        self._memory, self._past = networks.encode(padded)
 
     def start(self) -> Floats:
         """The logits after the first token, which tell the language and whether there is speech."""

@@ -5,7 +5,8 @@ silence between them, and each word goes back to its stretch by the time at whic
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, tee
 
@@ -21,6 +22,7 @@ from unifast.models.speech.words import Word
 
 _PAUSE = np.zeros(SAMPLE_RATE // 4, np.float32)
 _LONGEST_WORD = 0.4  # seconds; the time before that is a pause which the aligner gave to the word
+_SLOWEST_WORD = 1.2  # seconds a word; a stretch that seems slower than that has lost some
 _SHORTEST_SENTENCE, _LONGEST_SENTENCE, _LONGEST_BREATH = 0.4, 15.0, 0.7
 _SENTENCE_END = re.compile(r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\b[A-Z])[.?!。？！।؟][\"”']?$")  # noqa: RUF001
 
@@ -42,14 +44,42 @@ def transcribe(
     sentences: list[Sentence] = []
     with progress("transcribing", len(speech)) as advance:
         for _, group in groupby(in_order, key=lambda span: span.half):
-            spans = list(group)
-            heard = zip(spans, read_sound(spans[0].path, spans), strict=True)
-            windows, ahead = tee(_windows(heard))
-            sounds = (np.concatenate([*window.values()]) for window in ahead)
-            for window, transcript in zip(windows, transcriber(sounds, language), strict=True):
-                sentences += _unpacked(window, transcript)
-                advance(len(window))
+            heard = _hear(list(group), transcriber, language, advance)
+            heard |= _hear_skipped(heard, transcriber)
+            sentences += [one for span, said in heard.items() for one in _sentences(span, *said)]
     return sorted(_rejoined(sentences), key=lambda sentence: sentence.span.start)
+
+
+def _hear(
+    spans: Sequence[Span],
+    transcriber: Transcriber,
+    language: str,
+    advance: Callable[[float], object] = lambda _: None,
+) -> dict[Span, Transcript]:
+    """Each stretch's words, in the recording's time."""
+    windows, ahead = tee(_windows(zip(spans, read_sound(spans[0].path, spans), strict=True)))
+    sounds = (np.concatenate([*window.values()]) for window in ahead)
+    heard: dict[Span, Transcript] = {}
+    for window, transcript in zip(windows, transcriber(sounds, language), strict=True):
+        heard.update(_unpacked(window, transcript))
+        advance(len(window))
+    return heard
+
+
+def _hear_skipped(
+    heard: dict[Span, Transcript], transcriber: Transcriber
+) -> dict[Span, Transcript]:
+    """Whisper sometimes passes over a whole sentence, which it does hear in other company."""
+    skipped: dict[str, list[Span]] = defaultdict(list)
+    for span, (words, language) in heard.items():
+        if len(heard) > 1 and (span.end or 0) - span.start > _SLOWEST_WORD * (len(words) + 1):
+            skipped[language].append(span)
+    return {
+        span: again
+        for language, spans in skipped.items()
+        for span, again in _hear(spans, transcriber, language).items()
+        if len(again.words) > len(heard[span].words)
+    }
 
 
 def _windows(stretches: Iterable[tuple[Span, Floats]]) -> Iterator[dict[Span, Floats]]:
@@ -63,7 +93,9 @@ def _windows(stretches: Iterable[tuple[Span, Floats]]) -> Iterator[dict[Span, Fl
     yield window
 
 
-def _unpacked(window: dict[Span, Floats], transcript: Transcript) -> Iterator[Sentence]:
+def _unpacked(
+    window: dict[Span, Floats], transcript: Transcript
+) -> Iterator[tuple[Span, Transcript]]:
     offsets = np.cumsum([0, *map(len, window.values())])[:-1] / SAMPLE_RATE
     words = transcript.words
     middles = [(max(word.start, word.end - _LONGEST_WORD) + word.end) / 2 for word in words]
@@ -72,7 +104,7 @@ def _unpacked(window: dict[Span, Floats], transcript: Transcript) -> Iterator[Se
         shift = span.start - float(offsets[index])
         own = [word for word, owner in zip(words, owners, strict=True) if owner == index]
         placed = [Word(word.text, word.start + shift, word.end + shift) for word in own]
-        yield from _sentences(span, placed, transcript.language)
+        yield span, Transcript(placed, transcript.language)
 
 
 def _sentences(span: Span, words: Sequence[Word], language: str) -> Iterator[Sentence]:

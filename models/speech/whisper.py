@@ -15,13 +15,12 @@ from unifast.models.calibration import softmax
 from unifast.models.encoders.hub import pinned
 from unifast.models.encoders.settings import EncoderSettings
 from unifast.models.speech.alignment import token_frames
-from unifast.models.speech.decoding import Decoder, Decoding, Hypothesis, Networks
+from unifast.models.speech.decoding import FRAME, Decoder, Decoding, Hypothesis, Networks
 from unifast.models.speech.words import Word, timed_words
 
 DEFAULT_WHISPER = "openai/whisper-base"
 _DEFAULT_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 
-_FRAME = 320  # samples
 _SHORTEST_HALVED = 8 * SAMPLE_RATE
 _NO_SPEECH = 0.6  # the probability above which a window has none
 
@@ -92,8 +91,8 @@ class Whisper:
             return self._words_by_halves(sound, language)
         if not hypothesis.tokens:
             return []
-        attention = np.stack(hypothesis.attention, axis=1)[..., : max(1, len(sound) // _FRAME)]
-        ends = token_frames(attention) * _FRAME / SAMPLE_RATE
+        attention = np.stack(hypothesis.attention, axis=1)[..., : max(1, len(sound) // FRAME)]
+        ends = token_frames(attention) * FRAME / SAMPLE_RATE
         return timed_words(self.parts.tokenizer, hypothesis.tokens, ends.tolist())
 
     def _words_by_halves(self, sound: Floats, language: str) -> list[Word]:
