@@ -25,7 +25,7 @@ CORPORA = {
 HALVES = ("tuning", "reporting")
 MARGIN = 0.128  # seconds that the detector adds on either side of speech
 LONGEST_CLIP = 8
-KINDS = (*("clean", "telephone", "clean", "room") * 2, "long", "overlap")
+KINDS = (*("clean", "telephone", "clean", "room") * 2, "long", "overlap", "brisk")
 TURNS = {"long": 60, "overlap": 30}
 
 
@@ -43,7 +43,7 @@ def room(sound, random):
     return sound + rumble * sound.std() / rumble.std() / 5.6
 
 
-CHANNELS = {"telephone": telephone, "room": room}
+CHANNELS = {"telephone": telephone, "brisk": telephone, "room": room}
 
 
 def voices(corpus, folder, half):
@@ -61,16 +61,17 @@ def assemble(clips, count, turns, random, file, kind="clean"):
 
     A turn is one or two clips, in whatever emotion they come, and none is used twice. Everyone
     speaks at least twice, in unequal shares. Gaps are 0.05 to 0.8 s, over a faint hiss. In the
-    kind "overlap", every other new speaker starts 0.5 to 2 s before the last one ends.
+    kind "overlap", every other new speaker starts 0.5 to 2 s before the last one ends, and
+    "brisk" is a telephone call with no gaps.
     """
     cast = random.choice(sorted(clips), count, replace=False)
     unused = {name: list(random.permutation(clips[name])) for name in cast}
     shares = random.dirichlet([3] * count)
     order = random.permutation([*cast, *cast, *random.choice(cast, turns - 2 * count, p=shares)])
-    mix, truth, clock = np.zeros(turns * 60 * SAMPLE_RATE), [], 0.0
+    mix, truth, clock = np.zeros(turns * 60 * SAMPLE_RATE), [], 0.15 * (kind == "brisk")
     for name in order:
         for _ in range(min(len(unused[name]), random.integers(1, 3))):
-            start = clock + random.uniform(0.05, 0.8)
+            start = clock + random.uniform(*((-0.15, 0.15) if kind == "brisk" else (0.05, 0.8)))
             if kind == "overlap" and truth and truth[-1][2] != name and random.random() < 0.5:
                 own = [end for _, end, speaker in truth if speaker == name]
                 start = max(0, clock - random.uniform(0.5, 2), *own)

@@ -15,6 +15,8 @@ import numpy as np
 from accuracy import count, right_time
 from conversations import conversations
 
+from unifast.data.conversation import Span
+from unifast.data.media.audio import read_sound
 from unifast.data.transcripts.rttm import SpeakerTurns
 from unifast.models.speakers.clustering import cluster
 from unifast.models.speakers.diarization import Diarizer, turns_of
@@ -57,7 +59,8 @@ def real(rttm, *files):
     ours.load()
 
     def by_senko(file, segments):
-        found = theirs.diarize(str(file)) or {segments: []}
+        (sound,) = read_sound(file, [Span(file)])
+        found = theirs.diarize_samples(sound) or {segments: []}
         return [(turn["start"], turn["end"], turn["speaker"]) for turn in found[segments]]
 
     systems = {

@@ -27,8 +27,8 @@ _SAME_SHOT = 0.6  # the least correlation of a patch with the last
 _STRIDE = 10  # pixels of the patch; the furthest that a face moves between frames
 
 _DARKNESS = 0.4  # the weight of the gap between the lips, beside their movement
-# Lips move before the voice sounds, and files are seldom in step to the frame.
-_LAGS, _USUAL_LAG, _LAG_SPREAD = np.arange(-0.14, 0.27, 0.02), 0.05, 0.08  # seconds
+# Lips move before the voice sounds, and many a file is out of step by tenths of a second.
+_LAGS, _USUAL_LAG, _LAG_SPREAD = np.arange(-0.3, 0.51, 0.02), 0.05, 0.12  # seconds
 _IN_STEP = 0.5  # a speaker's usual correlation
 _LIVELY, _STILLNESS = 0.07, 2.0  # in faces a second; the evidence lost for each factor of e below
 _FEWEST_STEPS = 3
@@ -67,7 +67,7 @@ def _evidence(steps: Values, watched: Values, loudness: Loudness) -> float:
         return evidence
     correlations = _unit(rises) @ _unit(_unit(opening) + _DARKNESS * _unit(darkening))
     ratios = np.exp(len(steps) * _IN_STEP * (correlations - _IN_STEP / 2))
-    prior = np.exp(-(((_LAGS - _USUAL_LAG) / _LAG_SPREAD) ** 2) / 2)
+    prior = 1 / (1 + ((_LAGS - _USUAL_LAG) / _LAG_SPREAD) ** 2)
     return evidence + float(np.log(np.average(ratios, weights=prior)))
 
 

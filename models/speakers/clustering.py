@@ -17,11 +17,12 @@ _FIRST_GROUPS = 24  # so no more speakers than this are found unless their count
 _BLOCK = 10  # times as many points as groups are merged at once, which keeps the time linear
 _LARGE = 10  # windows; past this size, two groups cost little more to join
 _OVERLAPPING = WINDOW // HOP  # the later windows that share a window's sound, or touch it
-_CHANGE_IN_SPEECH, _CHANGE_AT_PAUSE = 0.15, 0.02  # in cosine similarity
+_CHANGE_IN_SPEECH, _CHANGE_AT_PAUSE = 0.08, 0.02  # in cosine similarity
 
 # Two groups are one voice if their likeness passes the first. Small groups differ by chance, and
 # so does the oddest tenth of a long talk, so for those it need not be as high.
-_SAME_VOICE, _LESS_IF_SMALL, _LESS_IF_UNEQUAL = 0.72, 0.2, 0.2
+_SAME_VOICE, _LESS_IF_SMALL, _LESS_IF_UNEQUAL = 0.72, 0.78, 0.25
+_AMPLE = 26  # windows, which are not a small group
 _FEWEST_WINDOWS = 3  # of a speaker, as a cough or a laugh is like nobody's voice
 _USUAL_COHESION, _USUAL_WEIGHT = 0.45, 2  # assumed until there are a few windows to measure
 
@@ -85,11 +86,10 @@ def _same_voice(windows: Windows, labels: Ints) -> Mask:
     cohesion = max(total / ((sizes - near_pairs / sizes).sum() + _USUAL_WEIGHT), 1e-6)
     likeness = (cosines / np.sqrt(np.outer(own, own)) + cosines / cohesion) / 2
 
-    smallness = near_pairs / sizes**2  # one over the number of independent windows
+    smallness = (1 / sizes[:, None] + 1 / sizes - 2 / _AMPLE).clip(min=0)
     inequality = abs(sizes[:, None] - sizes) / (sizes[:, None] + sizes)
-    less = _LESS_IF_SMALL * (smallness[:, None] + smallness) + _LESS_IF_UNEQUAL * inequality
-    is_scrap = np.minimum.outer(sizes, sizes) < _FEWEST_WINDOWS
-    return np.asarray((likeness > _SAME_VOICE - less) | is_scrap)
+    needed = _SAME_VOICE - _LESS_IF_SMALL * smallness - _LESS_IF_UNEQUAL * inequality
+    return np.asarray((likeness > needed) | (np.minimum.outer(sizes, sizes) < _FEWEST_WINDOWS))
 
 
 def _overlapping(windows: Windows, labels: Ints) -> tuple[Matrix, Matrix]:
