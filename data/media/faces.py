@@ -153,6 +153,12 @@ def confirm(frame: Pixels, face: Face, detector: Detector) -> Face | None:
     return found if found and found.overlaps(face) else None
 
 
+def enlarged_in_grey(crop: Pixels, size: int) -> Pixels:
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+    large = cv2.resize(grey, (size, size), interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.cvtColor(large, cv2.COLOR_GRAY2RGB), np.uint8)
+
+
 def _search(frame: Pixels, detector: Detector) -> list[Face]:
     """The largest face first."""
     faces = _at_size(detector, _SEARCH_SIDE, frame)

@@ -76,6 +76,10 @@ class Encoder(ABC, Generic[Source, Settings]):
     def cut(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Cut]]:
         """Each source with its pieces, in whatever order is cheapest."""
 
+    def features(self, mean: Floats, length: int) -> Floats:
+        """An utterance's features, from its pieces' mean and their total length."""
+        return mean
+
 
 class MediaEncoder(Encoder[Span, Settings]):
     """Decodes each file once, however many spans it holds."""

@@ -126,7 +126,10 @@ def encode_pieces(encoder: AnyEncoder, cuts: dict[Source, list[Piece]]) -> dict[
         for (source, piece), row in zip(batch, rows, strict=True):
             vectors[source] = vectors.get(source, 0) + row * (len(piece) / totals[source])
         start += size
-    return {source: vectors.get(source, _NOTHING) for source in cuts}
+    return {
+        source: encoder.features(vectors[source], length) if length else _NOTHING
+        for source, length in totals.items()
+    }
 
 
 def pad(pieces: Sequence[Piece]) -> tuple[Piece, Piece]:

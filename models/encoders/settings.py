@@ -25,6 +25,8 @@ class TextSettings(EncoderSettings):
 
 class AudioSettings(EncoderSettings):
     name: str = "openai/whisper-base"
+    # Trim and level each utterance, hear it in short windows, and add its seconds as a last feature.
+    levelled: bool = False
 
 
 class VisualSettings(EncoderSettings):
@@ -32,6 +34,8 @@ class VisualSettings(EncoderSettings):
     frames: Annotated[int, Field(ge=1, le=64)] = 8
     size: Annotated[int, Field(ge=32, le=1024)] = 168
     detector: str = "cascade"  # or "yunet", or the path of a YuNet file
+    # See each face in grey at this many pixels first, as in a face corpus such as FER-2013.
+    thumbnail: Annotated[int, Field(ge=16, le=1024)] | None = None
 
 
 class Encoders(Section):

@@ -45,12 +45,16 @@ class VisualEncoder(MediaEncoder[VisualSettings]):
 
     def cut_file(self, path: Path, spans: Sequence[Span]) -> Iterator[list[Piece]]:
         from unifast.data.media.active_speaker import speakers_crops
-        from unifast.data.media.faces import crop_portrait
+        from unifast.data.media.faces import crop_portrait, enlarged_in_grey
         from unifast.data.media.video import is_picture, read_picture
 
-        size = self.settings.size
+        thumbnail = self.settings.thumbnail
+        size = thumbnail or self.settings.size
         if is_picture(path):
-            crops = crop_portrait(read_picture(path), self.detector, size)
-            yield from (crops for _ in spans)
+            each = iter([crop_portrait(read_picture(path), self.detector, size)] * len(spans))
         else:
-            yield from speakers_crops(path, spans, self.detector, self.settings.frames, size)
+            each = speakers_crops(path, spans, self.detector, self.settings.frames, size)
+        for crops in each:
+            yield (
+                [enlarged_in_grey(one, self.settings.size) for one in crops] if thumbnail else crops
+            )
