@@ -23,6 +23,7 @@ from unifast.models.speech.whisper import Transcriber
 
 _OVERRUN = 1.0  # seconds; a last subtitle often lingers
 _SILENT_TURN = 4.0  # seconds of a video that has no sound
+_SHORTEST_PART = 0.4  # seconds from which a voice can be known
 _LOUDER = 1.5  # times the other channel's power
 _NO_SPEECH = "No speech was found."
 
@@ -54,12 +55,13 @@ def segment(
     speech: list[Span] = []
     if recording.sound_end and (by_voice or not words):
         speech = find_speech(recording.path, by_channel=options.channels, detector=detector)
-    speakers = diarizer(_during(speech, turns), count) if by_voice else rttm
+    sentences = [] if words else _sentences(recording, speech, transcriber, options.language)
+    heard = [_utterance(sentence) for sentence in sentences]
+    speakers = diarizer(_parted(speech, turns or heard), count) if by_voice else rttm
     if words:
         turns = add_speakers(turns, speakers, cut=cut) if speakers else turns
     else:
-        for sentence in _sentences(recording, speech, transcriber, options.language):
-            turn = _utterance(sentence)
+        for turn, sentence in zip(heard, sentences, strict=True):
             if speakers and not turn.speaker:
                 turns += by_speaker(turn, speakers, sentence.words)
             else:
@@ -160,12 +162,20 @@ def _without_wordless_voices(turns: Sequence[Utterance]) -> list[Utterance]:
     return kept
 
 
-def _during(speech: Sequence[Span], turns: Sequence[Utterance]) -> Sequence[Span]:
-    """The speech that a transcript covers, or all of it if there is none."""
-    if not turns:
-        return speech
-    starts, ends = np.array([(turn.start, turn.end) for turn in turns]).T
-    return [span for span in speech if ((starts < span.end) & (span.start < ends)).any()]
+def _parted(speech: Sequence[Span], turns: Sequence[Utterance]) -> list[Span]:
+    """The speech during `turns`, cut where one begins, as that is where speakers mostly change."""
+    starts, ends = np.array([(turn.start, turn.end) for turn in turns]).reshape(-1, 2).T
+    parts = []
+    for span in speech:
+        assert span.end is not None
+        during = (starts < span.end) & (span.start < ends)
+        cuts = [span.start]
+        for start in np.sort(starts[during]).tolist():
+            if cuts[-1] + _SHORTEST_PART <= start <= span.end - _SHORTEST_PART:
+                cuts.append(start)
+        if during.any():
+            parts += [Span(span.path, *times) for times in pairwise([*cuts, span.end])]
+    return parts
 
 
 def _numbered(turns: Sequence[Utterance], count: int | None) -> list[Utterance]:

@@ -15,6 +15,7 @@ import numpy as np
 from accuracy import count, right_time
 from conversations import conversations
 
+from unifast import Scorer
 from unifast.data.conversation import Span
 from unifast.data.media.audio import read_sound
 from unifast.data.transcripts.rttm import SpeakerTurns
@@ -57,6 +58,10 @@ def real(rttm, *files):
 
     ours, theirs = Diarizer(), senko.Diarizer(device="cpu", warmup=False)
     ours.load()
+    scorer = Scorer.load()
+
+    def scored(file):
+        return [(turn.start, turn.end, turn.speaker) for turn in scorer.score(file).utterances]
 
     def by_senko(file, segments):
         (sound,) = read_sound(file, [Span(file)])
@@ -64,7 +69,8 @@ def real(rttm, *files):
         return [(turn["start"], turn["end"], turn["speaker"]) for turn in found[segments]]
 
     systems = {
-        "unifast": lambda file: listed(ours(find_speech(file))),
+        "unifast score": scored,
+        "unifast, with no words": lambda file: listed(ours(find_speech(file))),
         "senko": lambda file: by_senko(file, "merged_segments"),
         "senko, unmerged": lambda file: by_senko(file, "raw_segments"),
     }

@@ -21,8 +21,8 @@ _CHANGE_IN_SPEECH, _CHANGE_AT_PAUSE = 0.08, 0.02  # in cosine similarity
 
 # Two groups are one voice if their likeness passes the first. Small groups differ by chance, and
 # so does the oddest tenth of a long talk, so for those it need not be as high.
-_SAME_VOICE, _LESS_IF_SMALL, _LESS_IF_UNEQUAL = 0.72, 0.78, 0.25
-_AMPLE = 26  # windows, which are not a small group
+_SAME_VOICE, _LESS_IF_SMALL, _LESS_IF_UNEQUAL = 0.75, 0.78, 0.25
+_AMPLE = 52  # windows, which are not a small group
 _FEWEST_WINDOWS = 3  # of a speaker, as a cough or a laugh is like nobody's voice
 _USUAL_COHESION, _USUAL_WEIGHT = 0.45, 2  # assumed until there are a few windows to measure
 
