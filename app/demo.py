@@ -5,8 +5,8 @@ from pathlib import Path
 
 from unifast.app.evaluation.metrics import summary
 from unifast.app.files import csv_text, write_whole
-from unifast.app.inference.outputs.terminal import print_table
 from unifast.app.inference.outputs.review import as_html
+from unifast.app.inference.outputs.terminal import print_table
 from unifast.app.inference.scorer import Scorer
 from unifast.app.settings import Settings, load_settings
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from unifast.data.conversation import Corpus
-from unifast.data.corpora import community, iemocap, manifest, meld
+from unifast.data.corpora import community, goemotions, iemocap, manifest, meld
 from unifast.data.corpora.cremad import CREMAD
 from unifast.data.corpora.files import RECORDING_SUFFIXES, files_below, find
 from unifast.data.corpora.ravdess import RAVDESS
@@ -23,6 +23,7 @@ READERS: dict[str, tuple[Callable[[Path], bool], Reader]] = {
     "meld": (meld.recognises, meld.read),
     "ravdess": (RAVDESS.recognises, RAVDESS.read),
     "cremad": (CREMAD.recognises, CREMAD.read),
+    "goemotions": (goemotions.recognises, goemotions.read),
 }
 # Whether a file, by its path in a corpus's folder, is part of that corpus.
 _OWNS: dict[str, Callable[[Path], bool]] = {
@@ -31,6 +32,7 @@ _OWNS: dict[str, Callable[[Path], bool]] = {
     "meld": meld.owns,
     "ravdess": RAVDESS.owns,
     "cremad": CREMAD.owns,
+    "goemotions": goemotions.owns,
 }
 
 
@@ -45,7 +47,7 @@ def recognise(path: Path) -> str:
     if not (names := readers_of(path)):
         raise InputError(
             f"{path}: not a manifest (.csv, .tsv, .xlsx, .jsonl), a community feature file (.pkl), "
-            "or a folder laid out as IEMOCAP, MELD, RAVDESS or CREMA-D"
+            "or a folder laid out as IEMOCAP, MELD, RAVDESS, CREMA-D or GoEmotions"
         )
     if names[1:]:
         raise InputError(f"{path}: holds several corpora ({some(names)}); name the folder of each")

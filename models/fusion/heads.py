@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 HEADS = {
     "context": "context:ContextHead",
+    "experts": "experts:ExpertsHead",
     "late": "late:LateHead",
     "public-private": "public_private:PublicPrivateHead",
     "multiemo": "multiemo:MultiEmoHead",
