@@ -1,4 +1,4 @@
-"""Write the manifests that train the starter: python -m unifast.app.starter.manifests SOURCES OUT"""
+"""The starter's manifests: python -m unifast.app.starter.manifests SOURCES OUT"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -41,7 +41,7 @@ def read(path: Path, settings: DataSettings) -> Corpus:
                 labels = {by_number[number] for number in numbers.split(",")} - {None}
             except (KeyError, ValueError):
                 raise InputError(
-                    f"{path / file}, line {row}: expected a comment, its emotions' numbers and an id"
+                    f"{path / file}, line {row}: expected a comment, its emotions and an id"
                 ) from None
             if len(labels := labels - {"neutral"} or labels) == 1:
                 comment = Utterance(name, text=text, label=labels.pop())

@@ -25,7 +25,7 @@ class TextSettings(EncoderSettings):
 
 class AudioSettings(EncoderSettings):
     name: str = "openai/whisper-base"
-    # Trim and level each utterance, hear it in short windows, and add its seconds as a last feature.
+    # Trim and level each utterance, hear it in short windows, and append its seconds as a feature.
     levelled: bool = False
 
 

@@ -100,7 +100,7 @@ class ExpertsHead(FusionHead):
         return Fused(logits, torch.cat(votes, dim=1), ratios, views, ratios, unimodal)
 
     def task_loss(self, fused: Fused, batch: Batch) -> Tensor:
-        """Each expert alone. Its corpora's class shares are added, so that it need not learn them."""
+        """Each expert alone. Its labels' shares are added, so that it need not learn them."""
         each = zip(self.by_modality.values(), fused.unimodal_logits, batch.present.T, strict=True)
         losses = [
             cross_entropy(logits + expert.shares.clamp(min=1e-9).log(), batch, present)
@@ -180,7 +180,7 @@ class Expert(nn.Module):
         self.shares.copy_(batch.label[labelled].bincount(minlength=len(means)) / labelled.sum())
 
     def calibrate(self, ratios: Tensor, trust: Tensor, batch: Batch) -> None:
-        """Temperature or matrix scaling (Guo et al. 2017), with labels and corpora counted evenly."""
+        """Temperature or matrix scaling (Guo et al. 2017), weighting labels and corpora evenly."""
         classes = len(self.shares)
         rows = (batch.label != UNKNOWN) & (self.shares[batch.label] > 0)
         if not rows.any():
