@@ -5,7 +5,7 @@ import pytest
 from unifast.data.conversation import Span
 from unifast.data.media import video
 from unifast.data.media.container import UnreadableMedia
-from unifast.data.media.video import read_frames
+from unifast.data.media.video import read_footage, read_frames
 
 EIGHT_SECONDS = np.arange(200) / 25
 
@@ -31,6 +31,23 @@ def test_overlapping_spans_each_get_their_even_steps(write, numbered):
     path = write("a.mp4", frames=numbered(EIGHT_SECONDS))
     frames = read_frames(path, [Span(path, 0.02, 6.42), Span(path, 1.02, 1.66)], 4)
     assert list(map(numbered.read, frames)) == [[20, 60, 100, 140], [27, 31, 35, 39]]
+
+
+def test_a_passage_is_of_frames_that_are_decoded_in_any_case(write, numbered, monkeypatch):
+    path, decoded = write("a.mp4", frames=numbered(EIGHT_SECONDS), keyframes=500), []
+    decode = video.decode
+    monkeypatch.setattr(video, "decode", lambda *a: (decoded.append(f) or f for f in decode(*a)))
+    ((_, footage),) = read_footage(path, [Span(path, 0.06, 8)], 1, passage=4)
+    numbers = numbered.read(frame[..., None] for frame in footage.passage)
+    assert numbers == list(range(52, 151, 2))
+    np.testing.assert_allclose(footage.passage_times, np.divide(numbers, 25))
+    assert len(decoded) < 80
+
+
+def test_spans_inside_a_long_one_do_not_wait_for_it(write, numbered):
+    path = write("a.mp4", frames=numbered(EIGHT_SECONDS))
+    spans = [Span(path, 0, 8), Span(path, 1, 2), Span(path, 3, 4)]
+    assert [number for number, _ in read_footage(path, spans, 2, passage=1)] == [1, 2, 0]
 
 
 def test_only_the_way_from_the_last_keyframe_is_decoded(write, numbered, monkeypatch):
