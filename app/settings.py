@@ -11,7 +11,7 @@ from unifast import configs
 from unifast.data.corpora import read_corpus, recognise
 from unifast.data.errors import InputError, read_text
 from unifast.data.joining import Paths, as_paths
-from unifast.data.settings import DataSettings, Section, Seed, SimulationSettings
+from unifast.data.settings import DataSettings, Rate, Section, Seed, SimulationSettings
 from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.heads import completed_if_shipped, switched
 from unifast.models.fusion.settings import FusionSettings
@@ -28,6 +28,7 @@ _CONFIG_OF_CORPUS = {"iemocap": "iemocap", "meld": "meld", "ravdess": "clips", "
 
 class Settings(Section):
     seed: Seed = 0
+    unsure_below: Rate = 0.0
     data: DataSettings = DataSettings()
     simulate: SimulationSettings = SimulationSettings()
     encoders: Encoders = Encoders()

@@ -127,6 +127,8 @@ def _check_modalities(
     for name, layers in settings.tuning.layers.items():
         if layers and name not in raw:
             raise InputError(f"tuning.layers.{name}: no encoder reads {name} in this run")
+    if settings.tuning.layers.get("audio") and settings.encoders.audio.levelled:
+        raise InputError("tuning.layers.audio: cannot be used with encoders.audio.levelled")
     trained = [corpus.utterances[row] for fold in folds for row in fold["train"]]
     offered = [name for name in raw if any(turn.source(name) for turn in trained)]
     _refuse_lacking(corpus, [*offered, *corpus.features], settings)

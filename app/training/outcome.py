@@ -7,6 +7,7 @@ from typing import Any, Self
 from unifast.app.origin import Content
 from unifast.app.training.report import Source
 from unifast.app.training.trial import Trial
+from unifast.data.languages import languages_of
 from unifast.data.splits import Fold
 from unifast.models.fusion.ensemble import Ensemble
 from unifast.models.model import Card
@@ -25,6 +26,7 @@ class Outcome:
     def of(cls, trial: Trial) -> Self:
         dataset, settings = trial.dataset, trial.settings
         widths = {name: dataset.turns.widths[name] for name in trial.turns.features}
+        reads_words = "text" in widths and "text" not in dataset.corpus.features
         card = Card(
             labels=dataset.labels,
             widths=widths,
@@ -34,6 +36,8 @@ class Outcome:
             folds=len(dataset.folds),
             heads=settings.training.heads,
             tuned=tuple(trial.backend.tuned),
+            languages=languages_of(dataset.corpus) if reads_words else (),
+            unsure_below=settings.unsure_below,
             trained_on=trained_on(trial),
         )
         return cls(trial, card, [model.final for model in trial.folds], dataset.folds)

@@ -80,6 +80,7 @@ def prepare(
             "folds": 1,
             "heads": 1,
             "tuned": tuple(backend.tuned),
+            "unsure_below": settings.unsure_below or old.unsure_below,
             "source": old,
             "inherited": tuple(plan.inherited),
         }

@@ -7,6 +7,7 @@ from unifast import InputError
 from unifast.app.evaluation.run import evaluate
 from unifast.app.training import train
 from unifast.app.training.dataset import prepare
+from unifast.models.folder import read_card
 
 pytestmark = pytest.mark.usefixtures("undrawn_plots")
 
@@ -111,5 +112,6 @@ def test_what_cannot_be_joined_is_refused_before_encoding(corpus, quick, write_m
 
 
 def test_a_run_may_have_no_gradient_epochs(toy, quick):
-    run = toy.train(quick.changed({"training": {"epochs": 0, "refit": True}}))
-    assert (run / "model.safetensors").exists()
+    run = toy.train(quick.changed({"training": {"epochs": 0, "refit": True}, "unsure_below": 0.4}))
+    assert read_card(run).unsure_below == 0.4
+    assert evaluate(run)["accuracy"] > 0.9  # by the discriminant, which needs none

@@ -18,6 +18,7 @@ from unifast.data.batch import Batch
 from unifast.data.progress import listening
 from unifast.data.simulation import simulate
 from unifast.data.turns import Turns
+from unifast.models.folder import read_card
 from unifast.models.fusion.heads import build_head
 from unifast.models.module import EmotionModule
 
@@ -53,6 +54,7 @@ def test_the_synthetic_corpus_is_learnt_from_three_raw_modalities(trained):
     result = metrics(trained)
     assert result["modalities"] == ["text", "audio", "visual"]
     assert result["test"]["absent_share"] == 0
+    assert read_card(trained).languages == ("en",)
     assert result["test"]["accuracy"] > 0.8
     assert set(result["test"]["by_kind"]) == {"improvised", "scripted"}
     assert list(predictions(trained)[0])[:4] == ["id", "label", "emotion", "p_happy"]
