@@ -37,7 +37,7 @@ class Loudness:
             return np.zeros_like(times)
         relative = energies / (np.percentile(energies, 90, axis=0) + 1e-9)
         loudness = relative**_COMPRESSION @ _BAND_WEIGHTS
-        return np.interp(times * _RATE - first, np.arange(len(loudness)), loudness)
+        return np.asarray(np.interp(times * _RATE - first, np.arange(len(loudness)), loudness))
 
     def _append(self, more: Floats) -> None:
         known = self._known + len(more)
