@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -22,7 +22,8 @@ DEFAULT_WHISPER = "openai/whisper-base"
 _DEFAULT_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 
 _SHORTEST_HALVED = 8 * SAMPLE_RATE
-_NO_SPEECH = 0.6  # the probability above which a window has none
+# Where Whisper doubts that there is speech, a few tokens are its stock phrase for a noise or a tune.
+_NO_SPEECH, _STOCK_PHRASE = 0.6, 6
 
 # A window's own language counts if it is this sure, and otherwise that of the windows so far.
 _SURE = 0.9
@@ -72,18 +73,20 @@ class Whisper:
         networks, _, decoding = self.parts
         decoder = Decoder(networks, decoding, sounds)
         first = decoder.start()
-        silent = softmax(first)[:, decoding.prompt[-1] - 1] > _NO_SPEECH
+        no_speech = decoding.prompt[-1] - 1
+        doubted = softmax(first)[:, no_speech] > _NO_SPEECH
         languages = [
-            choice.choose(logits, 0 if is_silent else len(sound))
-            for logits, sound, is_silent in zip(first, sounds, silent, strict=True)
+            choice.choose(logits, 1 if is_doubted else len(sound))
+            for logits, sound, is_doubted in zip(first, sounds, doubted, strict=True)
         ]
         hypotheses = decoder.finish([choice.prompt(language)[1:] for language in languages])
         del decoder  # and its memory, before any window is decoded again
+        for one in compress(hypotheses, doubted):
+            if len(one.tokens) <= _STOCK_PHRASE:
+                one.tokens.clear()
         return [
-            Transcript([] if is_silent else self._words(one, sound, language), language)
-            for one, sound, language, is_silent in zip(
-                hypotheses, sounds, languages, silent, strict=True
-            )
+            Transcript(self._words(one, sound, language), language)
+            for one, sound, language in zip(hypotheses, sounds, languages, strict=True)
         ]
 
     def _words(self, hypothesis: Hypothesis, sound: Floats, language: str) -> list[Word]:

@@ -12,7 +12,6 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from unifast import InputError, Scorer
-from unifast.app.export import run as exporting
 from unifast.app.export.run import export
 from unifast.app.inference.loading import load_runtime
 from unifast.app.starter import SAMPLE_RECORDING
@@ -20,7 +19,7 @@ from unifast.app.training import train
 from unifast.data.conversation import Span
 from unifast.data.corpora import read_corpus
 from unifast.data.media.audio import read_sound
-from unifast.models.folder import read_card
+from unifast.models.exported.graphs import HeadGraph
 
 PROJECT = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())
 
@@ -98,8 +97,10 @@ def test_int8_is_small_and_close_and_names_what_it_cannot_carry(
 ):
     changes = {"data.modalities": ["text", "audio"], "encoders.audio.name": "prosody"}
     train(synthetic, tmp_path / "run", quick.changed(changes))
-    small = tmp_path / "int8"
+    (small := tmp_path / "int8").mkdir()
+    mounted = small.stat().st_ino  # a mount point cannot be replaced
     export(tmp_path / "run", small, int8=True)
+    assert small.stat().st_ino == mounted
     assert "Cannot carry audio: the prosody encoder" in caplog.text
     assert (small / "text.onnx.data").stat().st_size < (
         exported / "text.onnx.data"
@@ -117,9 +118,7 @@ def test_int8_is_small_and_close_and_names_what_it_cannot_carry(
 
 def test_an_export_that_differs_from_torch_is_not_kept(toy, quick, tmp_path, monkeypatch):
     run = toy.train(quick.changed({"fusion.window": 0}))
-    other = toy.train(quick.changed({"fusion.window": 0, "seed": 1}), "other")
-    load = exporting.load_heads
-    monkeypatch.setattr(exporting, "load_heads", lambda *_: load(other, read_card(other)))
+    monkeypatch.setattr(HeadGraph, "forward", lambda *given: 0 * given[-1][:, :3])
     with pytest.raises(InputError, match=r"differs from torch by .* in its probabilities"):
         export(run, tmp_path / "out/model")
     assert not list((tmp_path / "out").iterdir())
@@ -128,6 +127,9 @@ def test_an_export_that_differs_from_torch_is_not_kept(toy, quick, tmp_path, mon
 def test_nothing_is_overwritten_and_damage_is_named(trained, exported, tmp_path):
     with pytest.raises(InputError, match="exists and is not empty"):
         export(trained, exported)
-    copy = shutil.copytree(exported, tmp_path / "copy", ignore=shutil.ignore_patterns("*.onnx"))
-    with pytest.raises(InputError, match=r"head-1\.onnx: No such file"):
+    ignored = shutil.ignore_patterns("whisper*", "audio*", "text*", "visual*")
+    copy = shutil.copytree(exported, tmp_path / "copy", ignore=ignored)
+    weights = copy / "head-1.onnx.data"
+    weights.write_bytes(weights.read_bytes()[:-4] + b"zero")
+    with pytest.raises(InputError, match=r"head-1\.onnx\.data: damaged"):
         Scorer.load(copy)
