@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -47,9 +47,10 @@ def cached_file(name: str, file: str, revision: str | None = None) -> Path | Non
 
     if Path(name).is_dir():
         return Path(name, file) if Path(name, file).is_file() else None
-    with loading(name):
-        cached = try_to_load_from_cache(name, file, revision=revision)
-    return Path(cached) if isinstance(cached, str) else None
+    with suppress(ValueError):  # a folder that is gone has no hub name either
+        if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
+            return Path(cached)
+    return None
 
 
 def hub_file(name: str, file: str, revision: str | None = None) -> Path:

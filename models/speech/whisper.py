@@ -22,7 +22,7 @@ DEFAULT_WHISPER = "openai/whisper-base"
 _DEFAULT_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 
 _SHORTEST_HALVED = 8 * SAMPLE_RATE
-# Where Whisper doubts that there is speech, a few tokens are its stock phrase for a noise or a tune.
+# Where Whisper doubts that there is speech, a few tokens are its stock phrase for a noise.
 _NO_SPEECH, _STOCK_PHRASE = 0.6, 6
 
 # A window's own language counts if it is this sure, and otherwise that of the windows so far.

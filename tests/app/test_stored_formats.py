@@ -55,8 +55,8 @@ def test_an_export_of_format_1_scores_and_transcribes_as_it_did(tmp_path):
     found = [[*turn.probabilities.values()] for turn in turns]
     np.testing.assert_allclose(found, expected["probabilities"], atol=1e-4)
     sounds = read_sound(SAMPLE_RECORDING, [Span(SAMPLE_RECORDING, 1, 2)])
-    (word,) = next(scorer.runtime.transcriber(sounds, "en")).words
-    assert word.text == expected["heard"][:7]  # the rest was a loop
+    words = next(scorer.runtime.transcriber(sounds, "en")).words
+    assert words[0].text.startswith(expected["heard"])  # its limit on tokens was lower
 
 
 def test_cached_features_keep_their_keys():
