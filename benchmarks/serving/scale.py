@@ -1,6 +1,6 @@
 """Each interface at the usual size and at ten times it.
 
-Usage: python benchmarks/serving/scale.py MELD RAVDESS EXPORT [--only talk clips corpus]
+Usage: python benchmarks/serving/scale.py MELD RAVDESS [--only talk clips corpus]
 """
 
 import argparse
@@ -18,7 +18,7 @@ import numpy as np
 from speed import serving
 
 from unifast import Scorer
-from unifast.models.encoders.networks import OnDevice
+from unifast.models.onnx_session import Session
 
 
 def write_talk(folder, lines, count):
@@ -63,7 +63,7 @@ def command(*arguments):
 
 @contextmanager
 def timing_networks():
-    spent, call = [], OnDevice.__call__
+    spent, call = [], Session.__call__
 
     def timed(*arguments):
         started = perf_counter()
@@ -71,9 +71,9 @@ def timing_networks():
         spent.append(perf_counter() - started)
         return features
 
-    OnDevice.__call__ = timed
+    Session.__call__ = timed
     yield spent
-    OnDevice.__call__ = call
+    Session.__call__ = call
 
 
 def three_ways(title, path, in_python, over_http):
@@ -81,7 +81,7 @@ def three_ways(title, path, in_python, over_http):
         python = seconds(in_python)
     print(
         f"{title}: command {command('score', path):.1f} s; Python {python:.2f} s, "
-        f"{sum(spent) / python:.0%} of it in the encoders; HTTP {seconds(over_http):.2f} s",
+        f"{sum(spent) / python:.0%} of it in the networks; HTTP {seconds(over_http):.2f} s",
         flush=True,
     )
 
@@ -106,7 +106,7 @@ def time_corpus(folder, count):
     commands = {
         "train, 3 epochs": ["train", *corpus, "--out", run, "--set", "training.epochs=3"],
         "evaluate": ["evaluate", run],
-        "score": ["score", *corpus, "--model", run, "--out", folder / "scores.csv"],
+        "score": ["score", *corpus, "--model", run, "--out", folder / f"{count}.csv"],
         "analyze hscore": ["analyze", "hscore", *corpus],
     }
     times = (f"{name} {command(*arguments):.1f} s" for name, arguments in commands.items())
@@ -115,7 +115,7 @@ def time_corpus(folder, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("meld", "ravdess", "export"):
+    for name in ("meld", "ravdess"):
         parser.add_argument(name, type=Path)
     parts = ("talk", "clips", "corpus")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -125,7 +125,7 @@ def main():
 
     scorer = Scorer.load()
     scorer.warm_up()
-    with TemporaryDirectory() as scratch, serving(options.export) as (client, _):
+    with TemporaryDirectory() as scratch, serving() as (client, _):
         folder = Path(scratch)
         for count in (10, 500, 5000) if "talk" in options.only else ():
             talk = write_talk(folder, lines, count)

@@ -1,6 +1,6 @@
-"""The server's latency beside eager transformers, its behaviour under load, and a fuzz of its API.
+"""The server's behaviour under load, and a fuzz of its API.
 
-Usage: python benchmarks/serving/speed.py EXPORT [--clients 32] [--seconds 60]
+Usage: python benchmarks/serving/speed.py [--model RUN] [--clients 32] [--seconds 60]
 """
 
 import argparse
@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import httpx
@@ -21,13 +20,12 @@ import psutil
 
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.data.transcripts import read_transcript
-from unifast.models.folder import read_card
 
 LINES = [turn.text for turn in read_transcript(SAMPLE_TRANSCRIPT)]
 
 
 @contextmanager
-def serving(model):
+def serving(model="starter"):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "unifast", "serve", "--model", model, "--port", str(port)]
@@ -50,33 +48,6 @@ def dialogue(first):
     """Ten different turns: equal ones would be encoded once."""
     lines = islice(cycle(LINES), first, first + 10)
     return [{"speaker": "AB"[n % 2], "text": f"{line} {n}"} for n, line in enumerate(lines)]
-
-
-def latency(client, model):
-    import torch
-    from transformers import AutoModel, AutoTokenizer
-
-    name = read_card(model).encoders.text.name
-    tokenizer, encoder = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
-    turns = dialogue(0)
-
-    @torch.inference_mode()
-    def eager():
-        encoder(**tokenizer([turn["text"] for turn in turns], padding=True, return_tensors="pt"))
-
-    def served():
-        client.post("/v1/score", json={"utterances": turns}).raise_for_status()
-
-    times = {served: [], eager: []}
-    for _ in range(30):
-        for call, taken in times.items():
-            time.sleep(0.05)  # lets the other's threads go idle
-            start = time.perf_counter()
-            call()
-            taken.append(1000 * (time.perf_counter() - start))
-    ours, theirs = map(median, times.values())
-    print(f"10 turns: {ours:.0f} ms over HTTP; the encoder alone, batched in eager transformers:")
-    print(f"  {theirs:.0f} ms, {theirs / ours:.1f} times as long")
 
 
 def load(client, server, clients, seconds):
@@ -120,12 +91,11 @@ def fuzz(client):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser.add_argument("--model", default="starter")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=int, default=60)
     arguments = parser.parse_args()
     with serving(arguments.model) as (client, server):
-        latency(client, arguments.model)
         load(client, server, arguments.clients, arguments.seconds)
         fuzz(client)
 

@@ -93,18 +93,17 @@ main()
 
 
 def test_int8_is_small_and_close_and_names_what_it_cannot_carry(
-    synthetic, quick, exported, manifest, write_manifest, tmp_path, caplog
+    synthetic, quick, manifest, write_manifest, tmp_path, caplog
 ):
     changes = {"data.modalities": ["text", "audio"], "encoders.audio.name": "prosody"}
+    changes |= {"encoders.text.layers": [1], "fusion.window": 0}
     train(synthetic, tmp_path / "run", quick.changed(changes))
     (small := tmp_path / "int8").mkdir()
     mounted = small.stat().st_ino  # a mount point cannot be replaced
     export(tmp_path / "run", small, int8=True)
     assert small.stat().st_ino == mounted
     assert "Cannot carry audio: the prosody encoder" in caplog.text
-    assert (small / "text.onnx.data").stat().st_size < (
-        exported / "text.onnx.data"
-    ).stat().st_size / 3
+    assert (small / "text.onnx.data").stat().st_size < 16e6  # of 54 MB in float32
     assert "no encoder for audio" in Scorer.load(small).score(manifest).notes[0]
     with pytest.raises(InputError, match="exported without transcription; give a transcript"):
         Scorer.load(small).score(SAMPLE_RECORDING)
