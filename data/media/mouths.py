@@ -31,7 +31,7 @@ _DARKNESS = 0.4  # the weight of the gap between the lips, beside their movement
 _LAGS, _USUAL_LAG, _LAG_SPREAD = np.arange(-0.3, 0.51, 0.02), 0.05, 0.12  # seconds
 _IN_STEP = 0.5  # a speaker's usual correlation
 _LIVELY, _STILLNESS = 0.07, 2.0  # in faces a second; the evidence lost for each factor of e below
-_FEWEST_STEPS = 3
+_FEWEST_STEPS = 6  # half a second; in less, a listener is as likely to seem in step
 
 
 class Track(NamedTuple):
@@ -94,9 +94,7 @@ def _patch(frame: Pixels, face: Face) -> Floats:
     square = cv2.getRectSubPix(frame, (side, side), (face.x, face.y + _DROP * face.side))
     # In two steps, as shrinking by a whole factor is much the fastest.
     double = cv2.resize(square, (2 * _PATCH, 2 * _PATCH))
-    return np.asarray(
-        cv2.resize(double, (_PATCH, _PATCH), interpolation=cv2.INTER_AREA), np.float32
-    )
+    return cv2.resize(double, (_PATCH, _PATCH), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
 def _moved(face: Face, pixels: Sequence[float] | Floats) -> Face:

@@ -107,11 +107,12 @@ def read_footage(
         for number, span in enumerate(spans):
             first, last = max(span.start, begin), min(span.end or end, end)
             if times := _midpoints(first, last, count):
-                wanted += [(_latest(index, time) or index[0], number, False) for time in times]
+                even = [_latest(index, time) or index[0] for time in times]
+                wanted += [(entry, number, False) for entry in even]
                 if passage and not span.half:
                     first = max(first, min(times[count // 2] - passage / 2, last - passage))
-                    close = _passage(index, cheap, first, min(last, first + passage))
-                    wanted += [(entry, number, True) for entry in close]
+                    close = list(_passage(index, cheap, first, min(last, first + passage)))
+                    wanted += [(entry, number, True) for entry in close or even[:1]]
             elif span.start < end:
                 yield number, Footage()
         wanted.sort()
@@ -240,7 +241,7 @@ def _upright(
         frame = scaler.reformat(frame, *size, "gray", src_color_range=same, dst_color_range=same)
     else:
         frame = scaler.reformat(frame, *size, "rgb24")
-    return np.rot90(np.asarray(frame.to_ndarray(), np.uint8), round(rotation / 90))
+    return np.ascontiguousarray(np.rot90(frame.to_ndarray(), round(rotation / 90)), np.uint8)
 
 
 def _half(picture: Pixels, half: str | None) -> Pixels:

@@ -72,6 +72,12 @@ def test_if_nobody_speaks_the_face_is_absent_unless_its_half_is_known(actor, sid
     assert list(map(len, speakers_crops(path, spans, DETECTOR, 2, 48))) == [0, 2]
 
 
+def test_a_moment_is_too_short_to_choose_among_faces(real_data):
+    path = real_data / "recordings/statement.mp4"
+    spans = [Span(path, 0.2, 0.22), Span(path, 0.5, 0.9), Span(path, 1, 2)]
+    assert list(map(len, speakers_crops(path, spans, DETECTOR, 2, 48))) == [0, 0, 2]
+
+
 @pytest.mark.parametrize(
     "clip",  # in the second, one word is said by a smaller face, as far across as in the first
     ["recordings/statement.mp4", "meld/clips/dia29_utt4.mp4"],
