@@ -114,12 +114,13 @@ def test_a_modality_that_says_nothing_teaches_nothing_and_is_left_out(source, ta
 
 
 def test_other_labels_are_learnt_and_the_result_adapts_again_and_exports(source, talk, tmp_path):
+    quick = {"adapting.strength": 2, "data.folds": 2}
     how = {"names": np.array(["flat", "up", "down"]), "modalities": ["audio"]}
-    first = talk(1, 30, **how).adapt(source)
+    first = talk(1, 30, **how).adapt(source, quick)
     assert Scorer.load(first).card.labels == ("down", "flat", "up")
     assert talk(2, **how).accuracy(first) > 0.85
 
-    second, other = talk(3, 30, names=how["names"]).adapt(first), talk(4, names=how["names"])
+    second, other = talk(3, 30, names=how["names"]).adapt(first, quick), talk(4, names=how["names"])
     assert other.accuracy(second) > 0.93
     export(second, tmp_path / "exported")
     assert (other.answers(tmp_path / "exported") == other.answers(second)).all()
