@@ -64,7 +64,7 @@ def has_bfloat16(device: str) -> bool:
 
     if device.startswith("cuda"):
         with torch.cuda.device(device):
-            return torch.cuda.is_bf16_supported(including_emulation=False)
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

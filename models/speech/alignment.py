@@ -10,7 +10,7 @@ _SMOOTHING = 7  # frames
 def token_frames(attention: Floats) -> Floats:
     """Where each token begins on the best rising path through `(heads, tokens, frames)`."""
     scores = [_median_filter((one - one.mean(0)) / (one.std(0) + 1e-12)) for one in attention]
-    gains = np.mean(scores, axis=0, dtype=np.float64)
+    gains = np.stack(scores).mean(axis=0, dtype=np.float64)
 
     # Dynamic time warping a row at a time: `entries` is the worth of starting a token at a frame.
     best = np.full(gains.shape[1], -np.inf)
