@@ -20,7 +20,24 @@ encoders:
     thumbnail: 48
 fusion:
   name: experts
-  text: {shrinkage: 1.0, prior: [50, 17, 7, 7, 3, 3, 13], leak: 0.4}
-  audio: {shrinkage: 1.0, nuisance: 0.3, calibration: matrix, full_seconds: 1.5, prior: [3, 1, 1, 1, 1, 1, 1], leak: 0.4}
-  visual: {shrinkage: 0.1, prior: [3, 2, 1, 1, 1, 0.3, 1], say: 0.3, leak: 0.4, muted: [6]}
-training: {epochs: 2, batch_size: 256, learning_rate: 0.00001, weight_decay: 0}
+  prior: [5, 1.2, 1, 1, 0.8, 0.8, 1]
+  text:
+    shrinkage: 2
+    prior: [2.4, 1.4, 1, 1.1, 0.5, 0.5, 1.4]
+    leak: 0.5
+  audio:
+    shrinkage: 1
+    nuisance: 0.3
+    calibration: matrix
+    full_seconds: 1.5
+    prior: [3.5, 1, 1, 1, 1, 1, 1]
+    leak: 0.7
+  visual:
+    shrinkage: 0.02
+    prior: [19, 25, 17, 14, 14, 1.5, 11]
+    say: 0.3
+    leak: 0.5
+    muted: [6] # an open mouth is talk, not surprise
+objective: {name: unifast, weight: 0.2}
+training: {epochs: 1, batch_size: 256, learning_rate: 0.000005, weight_decay: 0}
+unsure_below: 0.3

@@ -18,7 +18,7 @@ from torch.nn import functional
 from unifast.data.batch import Batch
 from unifast.data.conversation import Modality
 from unifast.data.errors import InputError
-from unifast.data.settings import RateBelowOne, Section
+from unifast.data.settings import Rate, RateBelowOne, Section
 from unifast.data.turns import UNKNOWN, Turns
 from unifast.models.fusion.base import (
     IMPOSSIBLE,
@@ -31,6 +31,7 @@ from unifast.models.fusion.base import (
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+Odds = tuple[Positive, ...]  # in the labels' order; none means even
 
 _OFFSET_VARIANCE = 10.0  # so large that where an unlabelled corpus lies counts for nothing
 _MATRIX_PENALTY = 0.05
@@ -40,16 +41,17 @@ class ExpertSettings(Section):
     shrinkage: Positive = 1.0  # added to the diagonal of the standardised features' covariance
     nuisance: NonNegative = 0.0  # the weight of the unlabelled utterances' covariance
     calibration: Literal["temperature", "matrix"] = "temperature"
-    prior: tuple[Positive, ...] = ()  # odds, in the labels' order; even if not given
+    prior: Odds = ()  # when it is the only modality
     # Evidence grows with the last feature, an utterance's seconds, up to this many.
     full_seconds: Positive | None = None
     # The rest hold only beside another modality.
-    say: Annotated[float, Field(gt=0, le=1)] = 1.0
+    say: Rate = 1.0
     leak: RateBelowOne = 0.0  # the chance that an emotion does not show in this modality
     muted: tuple[Annotated[int, Field(ge=1)], ...] = ()  # labels that it may not speak for
 
 
 class ExpertsSettings(Section):
+    prior: Odds = ()  # when there are several modalities
     text: ExpertSettings = ExpertSettings()
     audio: ExpertSettings = ExpertSettings()
     visual: ExpertSettings = ExpertSettings()
@@ -58,13 +60,11 @@ class ExpertsSettings(Section):
 class ExpertsHead(FusionHead):
     Settings = ExpertsSettings
     calibrates_itself = True
+    log_prior: Tensor
 
     def __init__(self, widths: Mapping[Modality, int], classes: int, settings: ExpertsSettings):
         super().__init__(widths, classes, settings)
-        for name in widths:
-            own = getattr(settings, name)
-            if len(own.prior) not in (0, classes) or max(own.muted, default=0) >= classes:
-                raise InputError(f"fusion.{name}: its prior or muted do not fit {classes} labels")
+        self.register_buffer("log_prior", _log_odds(settings.prior, classes), persistent=False)
         self.by_modality = {
             name: Expert(width, classes, getattr(settings, name)) for name, width in widths.items()
         }
@@ -85,17 +85,15 @@ class ExpertsHead(FusionHead):
     def forward(self, batch: Batch) -> Fused:
         in_company = batch.present.sum(1, keepdim=True) > 1
         presence = batch.present.float().split(1, dim=1)
-        ratios, unimodal, votes, says, priors = [], [], [], [], []
+        ratios, unimodal, votes = [], [], []
         each = zip(self.by_modality.items(), self.standardised(batch), presence, strict=True)
         for (name, expert), rows, present in each:
             ratios.append(expert(rows))
             unimodal.append(ratios[-1].masked_fill(expert.shares == 0, IMPOSSIBLE))
             evidence = expert.evidence(ratios[-1]) * expert.trust(batch.features[name])
-            votes.append(present * torch.where(in_company, expert.in_company(evidence), evidence))
-            says.append(present * expert.settings.say)
-            priors.append(says[-1] * expert.log_prior)
-        prior = torch.stack(priors).sum(0) / torch.stack(says).sum(0).clamp(min=1e-6)
-        logits = prior + torch.stack(votes).sum(0)
+            vote = torch.where(in_company, expert.in_company(evidence), evidence + expert.log_prior)
+            votes.append(present * vote)
+        logits = in_company * self.log_prior + torch.stack(votes).sum(0)
         views = prediction_views(unimodal)
         return Fused(logits, torch.cat(votes, dim=1), ratios, views, ratios, unimodal)
 
@@ -129,9 +127,8 @@ class Expert(nn.Module):
         self.register_buffer("shares", torch.ones(classes))
         self.register_buffer("matrix", torch.eye(classes))
         self.register_buffer("offset", torch.zeros(classes))
-        prior = torch.tensor(settings.prior or [1.0] * classes)
         muted = torch.tensor([label in settings.muted for label in range(classes)])
-        self.register_buffer("log_prior", prior.log(), persistent=False)
+        self.register_buffer("log_prior", _log_odds(settings.prior, classes), persistent=False)
         self.register_buffer("muted", muted, persistent=False)
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -207,6 +204,12 @@ class Expert(nn.Module):
         optimiser.step(loss)
         self.matrix.copy_((scale * torch.eye(classes) + change[:-1]).detach())
         self.offset.copy_(change[-1].detach())
+
+
+def _log_odds(odds: Odds, classes: int) -> Tensor:
+    if len(odds) not in (0, classes):
+        raise InputError(f"fusion: a prior has {len(odds)} odds, which do not fit {classes} labels")
+    return torch.tensor(odds or [1.0] * classes).log()
 
 
 def _against_neutral(logits: Tensor) -> Tensor:
