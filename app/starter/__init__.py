@@ -1,4 +1,4 @@
-"""The model that ships in the package, and the recipe that trains it. See docs/starter.md."""
+"""The model that ships in the package, and the manifests that train it. See docs/starter.md."""
 
 from pathlib import Path
 
