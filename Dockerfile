@@ -22,6 +22,9 @@ RUN /opt/tools/bin/pip wheel --no-deps --wheel-dir /wheels . \
 FROM base AS full
 # Names another build of torch, such as one for CPUs only.
 ARG TORCH=torch
+# On a GPU, torch builds some of its kernels when they are first used.
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=wheel /wheels /wheels
 RUN python3 -m venv /opt/venv && pip install "${TORCH}" /wheels/*.whl
 USER 10001

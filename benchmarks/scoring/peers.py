@@ -21,7 +21,9 @@ def whisper(name, folder):
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     if not Path(folder).exists():
-        TransformersConverter(name, ["tokenizer.json"]).convert(folder, quantization="int8")
+        TransformersConverter(name, copy_files=["tokenizer.json"]).convert(
+            folder, quantization="int8"
+        )
     return BatchedInferencePipeline(WhisperModel(folder, compute_type="int8", cpu_threads=THREADS))
 
 

@@ -1,6 +1,6 @@
 """Where someone speaks, by Silero VAD, in constant memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.metadata import distribution
 from itertools import islice
@@ -12,7 +12,8 @@ from unifast.data.arrays import Floats
 from unifast.data.conversation import Span
 from unifast.data.errors import InputError
 from unifast.data.media.audio import SAMPLE_RATE, sound_blocks
-from unifast.data.media.recording import CHANNELS
+from unifast.data.media.recording import CHANNELS, Recording
+from unifast.data.progress import progress
 from unifast.models.onnx_session import Session
 
 _FRAME, _CONTEXT = 512, 64  # samples
@@ -31,7 +32,8 @@ def find_speech(
     path: Path, *, by_channel: bool = False, detector: Path | None = None
 ) -> list[Span]:
     """Stretches of speech of at most 15 s, by their start, in the mix or in each channel."""
-    chance, power = _listen(path, detector, stereo=by_channel)
+    with progress("finding speech", round(Recording.probe(path).sound_end), unit="s") as advance:
+        chance, power = _listen(path, detector, advance, stereo=by_channel)
     if by_channel:
         if np.allclose(power[0], power[1], rtol=0.1, atol=1e-9) and power.any():
             raise InputError(f"{path}: its channels sound the same, so they tell no speakers apart")
@@ -76,7 +78,9 @@ def stretches(chance: Floats) -> Iterator[tuple[int, int]]:
         yield first, last
 
 
-def _listen(path: Path, detector: Path | None, *, stereo: bool) -> tuple[Floats, Floats]:
+def _listen(
+    path: Path, detector: Path | None, advance: Callable[[float], object], *, stereo: bool
+) -> tuple[Floats, Floats]:
     """The probability of speech and the power of each frame, both `(channels, frames)`."""
     channels = 2 if stereo else 1
     states = [_FIRST_STATE] * channels
@@ -95,6 +99,7 @@ def _listen(path: Path, detector: Path | None, *, stereo: bool) -> tuple[Floats,
         states = [state for _, *state in outputs]
         chances.append(np.stack([chance.ravel() for chance, *_ in outputs]))
         powers.append(np.square(frames).mean(axis=2))
+        advance(int(frames.shape[1] * _FRAME_SECONDS))
     return np.concatenate(chances, axis=1), np.concatenate(powers, axis=1)
 
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds the real Dockerfile with buildah, and scores a recording through the server inside it:
-# with the baked starter, and with the demo's three-modality model mounted. Run it as root.
+# Builds the real Dockerfile with buildah, and scores a recording of two speakers and a video of a
+# face through the server inside it. Run it as root.
 #
 #   tests/container/check.sh RECORDING VIDEO [BUILDAH BUILD OPTION]...
 #
@@ -27,15 +27,14 @@ if [ -z "${BASE:-}" ]; then
 fi
 builder build --format docker --build-arg "BASE=$BASE" --tag unifast "$@" .
 builder from --quiet --pull-never --name slim localhost/unifast
-echo "Unpacked size: $(du -sm --apparent-size --block-size=MB "$(builder mount slim)" | cut -f1)"
-
-.venv/bin/unifast demo --out "$work/demo"
-.venv/bin/unifast export "$work/demo/run" --out "$work/exported"
+size=$(du -s --apparent-size --block-size=1000000 "$(builder mount slim)" | cut -f1)
+echo "Unpacked size: $size MB"
 
 inside() {
-  builder run --volume "$PWD/tests/container/inside.py:/inside.py:ro" "${@:3}" \
-    --volume "$1:/input.${1##*.}:ro" slim python /inside.py "/input.${1##*.}" "$2"
+  builder run --volume "$PWD/tests/container/inside.py:/inside.py:ro" \
+    --volume "$1:/input.${1##*.}:ro" slim python /inside.py "/input.${1##*.}" "${@:2}"
 }
-inside "$recording" text,audio
-inside "$video" text,audio,visual --volume "$work/exported:/model:ro"
+inside "$recording" text,audio 2
+inside "$video" text,audio,visual
+[ "$size" -lt 1000 ]
 echo "The container passed."

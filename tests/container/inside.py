@@ -42,7 +42,11 @@ with subprocess.Popen(["unifast", "serve"]) as server:
         server.terminate()
 
 for turn in turns:
-    print(f"{turn['start']:6.1f} {turn['emotion']:10} {turn['modalities']} {turn['text']}")
+    print(
+        f"{turn['start']:6.1f} {turn['speaker']} {turn['emotion']} {turn['modalities']} {turn['text']}"
+    )
 assert modalities in [turn["modalities"] for turn in turns]
+if sys.argv[3:] and Path("/model/speakers.onnx").exists():
+    assert len({turn["speaker"] for turn in turns}) == int(sys.argv[3])
 peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 print(f"Ready in {ready:.1f} s; peak memory {peak:.0f} MB")
