@@ -42,9 +42,7 @@ with subprocess.Popen(["unifast", "serve"]) as server:
         server.terminate()
 
 for turn in turns:
-    print(
-        f"{turn['start']:6.1f} {turn['speaker']} {turn['emotion']} {turn['modalities']} {turn['text']}"
-    )
+    print(*(turn[key] for key in ("start", "speaker", "emotion", "modalities", "text")))
 assert modalities in [turn["modalities"] for turn in turns]
 if sys.argv[3:] and Path("/model/speakers.onnx").exists():
     assert len({turn["speaker"] for turn in turns}) == int(sys.argv[3])

@@ -30,6 +30,7 @@ def manifest(synthetic, write_manifest):
     return write_manifest(
         [
             {"conversation": row // 9, "speaker": turn.speaker, "text": turn.text}
+            | {"label": turn.label}
             | {"audio": turn.audio.path if row % 3 else "", "video": turn.video.path}
             for row, turn in enumerate(turns)
         ]
@@ -80,7 +81,8 @@ def test_the_slim_group_is_all_that_an_export_needs(exported, manifest):
 import sys
 sys.modules.update(dict.fromkeys({barred}))
 import unifast.app.server.api, uvicorn
-from unifast.app.cli import main
+from unifast.app.cli import app, main
+app(["evaluate", {str(exported)!r}, {str(manifest)!r}], standalone_mode=False)
 main()
 """
     out = manifest.with_name("scores.json")
