@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from unifast.data.arrays import Ints, Mask
 from unifast.data.conversation import SPLITS, Conversation, Corpus, Split
@@ -127,6 +125,10 @@ def _can_be_held_out(corpus: Corpus) -> bool:
 
 def _speaker_groups(conversations: Sequence[Conversation]) -> Ints:
     """Number the conversations so that any two with a speaker in common share a number."""
+    # Here, as evaluating an export needs no scipy.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     first_heard: dict[str, int] = {}
     links = [
         (index, first_heard.setdefault(turn.speaker, index) if turn.speaker else index)

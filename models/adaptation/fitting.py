@@ -269,7 +269,13 @@ def _co_trained(
         first = replace(lesson, targets=lesson.targets + guesses)
         _minimise(lambda: loss(first, 0), student.parameters(), 20)
     second = replace(lesson, targets=lesson.targets + _DISTILLATION * guesses)
-    _minimise(lambda: loss(second, regulariser.weight), [*student.weights, student.prior])
+    _minimise(lambda: loss(second, regulariser.weight), student.weights)
+    if not start.inherited.all():
+        # The objective standardises its views, so it says nothing of a new modality's own mix.
+        with torch.no_grad():
+            agreed = lesson.logits(student)[0].softmax(1)
+        third = replace(lesson, targets=lesson.targets + guesses.sum(2, keepdim=True) * agreed)
+        _minimise(lambda: loss(third, 0), [student.prior], 10)
     return student
 
 
