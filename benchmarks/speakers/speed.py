@@ -70,8 +70,13 @@ def write_video(folder, seconds, clips):
 
 
 def video(folder, seconds, *clips):
-    file, scorer = write_video(folder, seconds, clips), Scorer.load()
-    scorer.score(clips[0], speakers="none")  # to load the networks
+    time_video(write_video(folder, seconds, clips), seconds, clips[0])
+
+
+def time_video(file, seconds, warm_up):
+    scorer = Scorer.load()
+    (cue := file.with_name("warm-up.txt")).write_text("Ann: Hello.")
+    scorer.score(warm_up, transcript=cue)  # to load the networks
 
     def score():
         turns = scorer.score(file, transcript=file.with_suffix(".csv")).utterances
