@@ -14,6 +14,7 @@ from unifast.models.adaptation.head import Evidence
 FEWEST_PAIRS = 50  # utterances that have two modalities; fewer agree by chance
 _FEWEST_TURNS = 5  # of a speaker, to have a mean of their own
 _COMPONENTS = 64
+_CHANCE_ROWS = 8
 # Without these, a class could be made too unlikely ever to win, and its faint trace still count.
 _SHARPNESS, _LEAST_VARIANCE = 2.0, 0.005
 
@@ -72,3 +73,7 @@ class Witness:
         errors = (targets - self.basis @ (self.basis.T @ targets)) / (1 - leverage)
         variance = targets.square().mean(0)
         return ((variance - errors.square().mean(0)) / (variance + _LEAST_VARIANCE)).mean()
+
+    def beyond_chance(self, logits: Tensor) -> float:
+        """`explained`, less what offsets fitted to so few rows could make of nothing."""
+        return float(self.explained(logits)) - _CHANCE_ROWS / len(self.rows)

@@ -90,7 +90,7 @@ def fit_correction(
         teacher, lesson = taught(aligned, strength)
         with torch.no_grad():
             alone = lesson.logits(teacher)[1:]
-            agreement = max(float(one.explained(alone[one.judged])) for one in witnesses)
+            agreement = max(one.beyond_chance(alone[one.judged]) for one in witnesses)
         if agreement >= _LEAST_AGREEMENT:
             student = _co_trained(teacher, aligned, lesson, voice, regulariser, strength)
             _keep_commonest(student, head.correction, lesson)
