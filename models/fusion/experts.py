@@ -26,7 +26,6 @@ from unifast.models.fusion.base import (
     FusionHead,
     cross_entropy,
     prediction_views,
-    within_corpus,
 )
 
 Positive = Annotated[float, Field(gt=0)]
@@ -177,7 +176,11 @@ class Expert(nn.Module):
         self.shares.copy_(batch.label[labelled].bincount(minlength=len(means)) / labelled.sum())
 
     def calibrate(self, ratios: Tensor, trust: Tensor, batch: Batch) -> None:
-        """Temperature or matrix scaling (Guo et al. 2017), weighting labels and corpora evenly."""
+        """Temperature or matrix scaling (Guo et al. 2017), weighting labels and corpora evenly.
+
+        Every label competes for every row. Otherwise one that most corpora lack could claim their
+        rows at no cost.
+        """
         classes = len(self.shares)
         rows = (batch.label != UNKNOWN) & (self.shares[batch.label] > 0)
         if not rows.any():
@@ -195,7 +198,7 @@ class Expert(nn.Module):
         def loss() -> Tensor:
             optimiser.zero_grad()
             logits = trust * (scale * ratios + ratios @ change[:-1] + change[-1])
-            logits = within_corpus(logits.masked_fill(self.shares == 0, IMPOSSIBLE), batch)
+            logits = logits.masked_fill(self.shares == 0, IMPOSSIBLE)
             total = weight @ functional.cross_entropy(logits[rows], label, reduction="none")
             total = total + _MATRIX_PENALTY * change[:-1].square().sum()
             total.backward()
