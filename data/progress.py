@@ -25,6 +25,7 @@ def progress(
             initial=done,
             unit=unit,
             leave=None,  # a bar within another goes when it is done
+            position=None if is_live else 0,  # a log has no cursor to move between bars
             delay=1 if is_live else 10,
             mininterval=0.2 if is_live else 10,
         ) as bar:
