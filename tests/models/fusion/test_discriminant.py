@@ -6,7 +6,7 @@ import torch
 
 from unifast.data.batch import Batch
 from unifast.data.turns import UNKNOWN, Turns
-from unifast.models.exported.graphs import write_graph
+from unifast.models.exported.graphs import write_graphs
 from unifast.models.fusion import ensemble
 from unifast.models.fusion.discriminant import Discriminant
 from unifast.models.fusion.ensemble import Ensemble
@@ -159,6 +159,6 @@ def test_a_baseline_is_the_same_in_an_exported_graph(models, tmp_path):
 
     baseline, test = models[1].baseline, corpus(1, 100, signal=2, offset=1)
     test.speaker[::7] = UNKNOWN
-    write_graph(baseline, inputs(corpus(2, 40)), [[0]] * 3, tmp_path / "baseline.onnx")
+    write_graphs({tmp_path / "baseline.onnx": baseline}, inputs(corpus(2, 40)), [[0]] * 3)
     exported = Session(tmp_path / "baseline.onnx")(*inputs(test))[0]
     np.testing.assert_allclose(exported, baseline(*map(torch.as_tensor, inputs(test))), atol=1e-3)
