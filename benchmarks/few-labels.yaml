@@ -8,9 +8,9 @@ settings:
   fusion.discriminant_weight: 0
 methods:
   none: {name: none}
-  soft-hgr: {name: soft-hgr}
+  soft-hgr: {name: soft-hgr, scale: 0.1}
   unifast: {name: unifast}
-  distillation: {name: distillation}
+  distillation: {name: distillation, scale: 0.1}
   unifast and discriminant: {name: unifast, settings: {fusion.discriminant_weight: 0.5}}
 conditions:
   1% of labels: {hidden_labels: 0.99}

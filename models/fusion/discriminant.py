@@ -1,8 +1,8 @@
 """A linear discriminant for each modality, in closed form, to stand beside the networks.
 
-A network learns to fuse on turns that its widest modality has already memorised, so on a small
-corpus it comes to ignore the others. Discriminants are fitted apart and their logits summed. They
-also learn from unlabelled turns, by one round of self-training.
+A small corpus is too little for a network to learn how to fuse, or which directions of wide
+features are noise. Discriminants are fitted apart, on a shrunk covariance, and their logits summed.
+They also learn from unlabelled turns, by one round of self-training.
 """
 
 from collections.abc import Mapping
