@@ -34,7 +34,7 @@ ENTRYPOINT ["unifast"]
 CMD ["--help"]
 
 FROM full AS starter
-RUN unifast export --int8 --out /tmp/model
+RUN unifast export --int8-weights --out /tmp/model
 
 # `--build-context model=FOLDER` puts your own export in place of this stage.
 FROM scratch AS model

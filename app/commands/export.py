@@ -12,6 +12,9 @@ def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the model.")],
     run: Annotated[str | None, typer.Argument(help="By default, the starter.")] = None,
     int8: Annotated[bool, typer.Option("--int8", help="Smaller and faster encoders.")] = False,
+    int8_weights: Annotated[
+        bool, typer.Option("--int8-weights", help="As small, and closer to float32, but no faster.")
+    ] = False,
     transcription: Annotated[bool, typer.Option(help="Carry Whisper too.")] = True,
     whisper: Annotated[
         str | None, typer.Option(metavar="NAME|FOLDER", help="By default, whisper-base.")
@@ -30,6 +33,7 @@ def export(
         run,
         out,
         int8=int8,
+        int8_weights=int8_weights,
         whisper=(whisper or DEFAULT_WHISPER) if transcription else None,
         language=language,
         speaker_model=speaker_model,

@@ -23,14 +23,16 @@ from unifast.models.speech.decoding import FRAME, WINDOW
 from unifast.models.speech.network import TorchNetworks, load_whisper
 
 
-def write_encoder(folder: Path, encoder: AnyEncoder, tuned: Sequence[Path], int8: bool) -> Contents:
+def write_encoder(
+    folder: Path, encoder: AnyEncoder, tuned: Sequence[Path], int8: bool, weights_only: bool = False
+) -> Contents:
     """`encoder` runs on torch, with the fine-tuned weights `tuned`."""
     modality = encoder.modality
     if isinstance(encoder, TextEncoder):
         encoder.tokenizer.save(str(folder / contents.TOKENIZER), pretty=False)
     network = load_network(modality, encoder.settings, tuned)
     if int8:
-        quantise(network)
+        quantise(network, weights_only=weights_only)
     batch = (0,) if network.masks_padding else ()
     length = () if modality == "visual" else (1,)
     pieces = sample_pieces(encoder)

@@ -33,13 +33,15 @@ def export(
     out: str | Path,
     *,
     int8: bool = False,
+    int8_weights: bool = False,
     whisper: str | None = None,
     language: str = "auto",
     speaker_model: str | Path | None = None,
     head: str | None = None,
 ) -> Contents:
     """`out` appears only once it has agreed with torch. With no `whisper`, it cannot transcribe."""
-    run, out = model_folder(run), Path(out)
+    run, out, weights_only = model_folder(run), Path(out), int8_weights and not int8
+    int8 = int8 or int8_weights
     if contents.is_exported(run):
         raise InputError(f"{run}: is exported already; name the run that it came from")
     card = _carried(read_card(run))
@@ -61,7 +63,8 @@ def export(
         for name in card.encoded:
             log.info("Exporting the %s encoder.", name)
             encoder = build_encoder(name, getattr(card.encoders, name), original.backend)
-            written += write_encoder(draft, encoder, tuned_files(run, card).get(name, ()), int8)
+            tuned = tuned_files(run, card).get(name, ())
+            written += write_encoder(draft, encoder, tuned, int8, weights_only)
             if isinstance(encoder, VisualEncoder) and encoder.yunet_file:
                 shutil.copyfile(encoder.yunet_file, draft / contents.FACE_DETECTOR)
         if whisper and "text" in card.encoded:

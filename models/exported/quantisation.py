@@ -1,5 +1,7 @@
 """Int8 layers for export. Each row is scaled by itself, so batch-mates change nothing."""
 
+from math import gcd
+
 import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
@@ -8,17 +10,19 @@ from torch.onnx.ops import symbolic
 from unifast.models.speech.network import Memory, by_head
 
 _LARGE_TABLE = 5000  # rows; positions are few, and stay exact
-_BLOCK = 64  # columns that are rotated together
+_BLOCK = 64  # columns that are rotated, or scaled, together
 _GOLDEN_RATIO = 1.618034
 
 
-def quantise(module: nn.Module, *, rotate: bool = True) -> None:
+def quantise(module: nn.Module, *, rotate: bool = True, weights_only: bool = False) -> None:
     """In place. The module can then be exported, but no longer run by torch."""
     for name, layer in list(module.named_modules(remove_duplicate=False)):
         if type(layer) is nn.Embedding and layer.num_embeddings > _LARGE_TABLE:
             module.set_submodule(name, Int8Embedding(layer))
         elif type(layer) is nn.Linear:
-            module.set_submodule(name, Int8Linear(layer, rotate))
+            module.set_submodule(
+                name, Int8Weights(layer) if weights_only else Int8Linear(layer, rotate)
+            )
         elif type(layer) is Memory:
             module.set_submodule(name, Int8Memory())
 
@@ -35,6 +39,26 @@ class Int8Embedding(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.rows[tokens].float() * self.scales[tokens]
+
+
+class Int8Weights(nn.Module):
+    """Small on the disk alone: the runtime restores float32 as it loads, and computes in that."""
+
+    blocks: Tensor
+    scales: Tensor
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias  # some models read them directly
+        blocks = linear.weight.unflatten(1, (-1, gcd(linear.in_features, _BLOCK)))
+        scales = _scales(blocks)
+        rounded = (blocks / scales).round().to(torch.int8)
+        self.register_buffer("scales", scales.permute(1, 2, 0).contiguous())
+        self.register_buffer("blocks", rounded.permute(1, 2, 0).contiguous())
+
+    def forward(self, input: Tensor) -> Tensor:
+        product = input @ (self.blocks.float() * self.scales).flatten(0, 1)
+        return product if self.bias is None else product + self.bias
 
 
 class Int8Linear(nn.Module):
