@@ -6,6 +6,7 @@ import tomllib
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from packaging.requirements import Requirement
@@ -19,19 +20,21 @@ from unifast.app.training import train
 from unifast.data.conversation import Span
 from unifast.data.corpora import read_corpus
 from unifast.data.media.audio import read_sound
+from unifast.data.synthetic import MOODS, draw_face
 from unifast.models.exported.graphs import HeadGraph
 
 PROJECT = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())
 
 
 @pytest.fixture
-def manifest(synthetic, write_manifest):
+def manifest(synthetic, write_manifest, tmp_path):
+    cv2.imwrite(face := tmp_path / "face.png", draw_face(MOODS["hap"], np.random.default_rng(0)))
     turns = read_corpus(synthetic).conversations[-1].utterances
     return write_manifest(
         [
             {"conversation": row // 9, "speaker": turn.speaker, "text": turn.text}
             | {"label": turn.label}
-            | {"audio": turn.audio.path if row % 3 else "", "video": turn.video.path}
+            | {"audio": turn.audio.path if row % 3 else "", "video": face}
             for row, turn in enumerate(turns)
         ]
     )
