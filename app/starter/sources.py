@@ -28,16 +28,16 @@ _LONGEST_TURN, _SHORTEST_TURN = 6.0, 0.2
 
 
 def goemotions(folder: Path) -> Iterator[Row]:
-    for talk in goemotions_reader.read(
-        _one(folder, "emotions.txt").parent, DataSettings()
-    ).conversations:
+    corpus = goemotions_reader.read(_one(folder, "emotions.txt").parent, DataSettings())
+    for talk in corpus.conversations:
+        (comment,) = talk.utterances
         if talk.split == "train":
-            yield from ({"text": turn.text, "label": turn.label} for turn in talk.utterances)
+            yield {"text": comment.text, "label": comment.label}
 
 
 def xed(folder: Path) -> Iterator[Row]:
     """Subtitle lines with one of our emotions, and the neutral ones."""
-    lines = []
+    lines: list[tuple[str, str | None]] = []
     for text, numbers in _columns(_one(folder, "en-annotated.tsv")):
         if len(labels := {_XED.get(number) for number in numbers.split(", ")} - {None}) == 1:
             lines.append((text, labels.pop()))

@@ -1,6 +1,6 @@
 """What the starter makes of plain cases."""
 
-from unifast.app.starter import STARTER
+from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT, STARTER
 
 
 def test_the_starter_is_small():
@@ -26,3 +26,22 @@ def test_real_actors_are_heard_through_their_plain_sentence(starter, real_data):
     angry, neutral = (starter.score(clip).utterances[0] for clip in clips)
     assert "forget" in angry.text
     assert (angry.emotion, neutral.emotion) == ("angry", "neutral")
+
+
+def test_a_plain_call_is_neutral(starter, real_data):
+    emotions = [
+        turn.emotion for turn in starter.score(real_data / "recordings/call.wav").utterances
+    ]
+    assert emotions.count("neutral") >= 0.7 * len(emotions)
+    assert not {"fearful", "sad", "angry", "disgusted"} & {*emotions}
+
+
+def test_strong_words_are_read_through_a_flat_voice(starter):
+    turns = starter.score(SAMPLE_RECORDING, transcript=SAMPLE_TRANSCRIPT).utterances
+    expected = ["angry", "sad", "disgusted", "fearful", "surprised", "neutral", "happy"]
+    assert [turn.emotion for turn in turns[2:]] == expected
+
+
+def test_it_sees_an_actor_smile(starter, real_data):
+    clip = real_data / "cremad/1001_DFA_HAP_XX.flv"
+    assert starter.score(clip, modalities=["visual"]).utterances[0].emotion == "happy"

@@ -1,6 +1,5 @@
 import json
 
-import cv2
 import numpy as np
 import pytest
 
@@ -30,7 +29,7 @@ CLIPS = [
     *(f"crema-d/{n}_DFA_{mood}_XX.wav" for n in range(1001, 1011) for mood in ("SAD", "ANG")),
     *(f"librispeech/{speaker}-1-1.flac" for speaker in range(12)),
     *("nemo/A_anger_1.wav", "ased/04Sad/s.wav", "ami/trn01.wav", "common-voice/c.wav"),
-    "speechocean/WAVE/SPEAKER2/1.WAV",
+    *(f"speechocean/WAVE/SPEAKER{speaker}/{n}.WAV" for speaker in (1, 2) for n in range(4)),
 ]
 
 
@@ -41,7 +40,6 @@ def test_no_voice_is_in_two_parts_and_plain_speech_trains_unlabelled(tmp_path):
     for name, text in {**TEXT_FILES, "fer2013/train/sad/1.png": ""}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    cv2.imwrite(str(tmp_path / "fer2013/train/sad/1.png"), np.zeros((48, 48), np.uint8))
 
     write_manifests(tmp_path, tmp_path / "out")
     found = {file.stem: read_corpus(file) for file in (tmp_path / "out").glob("*.csv")}
