@@ -8,7 +8,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from unifast.app.origin import Origin
-from unifast.app.reports import page
 from unifast.data.cache import digest
 from unifast.data.conversation import MODALITIES
 from unifast.data.errors import InputError
@@ -21,7 +20,8 @@ HISTORY = "history.csv"
 SETTINGS = "settings.yaml"
 ORIGIN = "data.json"
 LOGS = "logs"
-_FILES = (CARD, WEIGHTS, METRICS, PREDICTIONS, HISTORY, SETTINGS, ORIGIN, page.PAGE, page.DATA)
+_REPORT = ("report.html", "report.json")  # named here, as the slim image cannot import the plots
+_FILES = (CARD, WEIGHTS, METRICS, PREDICTIONS, HISTORY, SETTINGS, ORIGIN, *_REPORT)
 _UNFINISHED = ".unfinished"
 _PUBLISHING = f"{_UNFINISHED}/publishing"
 

@@ -21,7 +21,7 @@ from unifast.data.errors import InputError, some
 from unifast.data.joining import FeatureFiles, Paths, joined, named_corpora
 from unifast.data.labels import Classes, relabelled, with_classes, without_untaught
 from unifast.data.notes import collecting_notes, note
-from unifast.data.settings import DataSettings
+from unifast.data.settings import DataSettings, Section
 from unifast.data.simulation import simulate
 from unifast.data.turns import label_numbers
 from unifast.models.model import Card
@@ -44,7 +44,8 @@ def evaluate(
     """`run` may be "starter". With no `data`, the run's own test, its simulation included."""
     folder, files = model_folder(run), dict(feature_files or {})
     origin = read_origin(folder)
-    settings = load_settings(folder / SETTINGS) if origin else Settings()
+    # Validating the defaults would import torch, which an export does without.
+    settings = load_settings(folder / SETTINGS) if origin else Settings.model_construct()
     reading = _overridden(settings.data, overrides)
     if is_own := not data:
         if origin is None:
@@ -87,6 +88,10 @@ def evaluate(
     return metrics | {"labels": card.labels, "modalities": used, "device": ran_on, "notes": notes}
 
 
+class _Reading(Section):
+    data: DataSettings
+
+
 def _overridden(settings: DataSettings, overrides: Iterable[str]) -> DataSettings:
     """A mapping takes the place of the run's, which was written for other data."""
     content, keys = settings.model_dump(), [f"data.{key}" for key in _READING_KEYS]
@@ -96,7 +101,7 @@ def _overridden(settings: DataSettings, overrides: Iterable[str]) -> DataSetting
             raise InputError(f"--set {key}: evaluating takes only {', '.join(keys)}")
         old = content[rest[0]]
         content[rest[0]] = old | {rest[1]: value} if rest[1:] and isinstance(old, dict) else value
-    return Settings.of({"data": content}, "--set").data
+    return _Reading.of({"data": content}, "--set").data
 
 
 def _read(
