@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from unifast.models.analysis.transfer import task_order, transferability
     from unifast.models.objectives import OptFastHGR, UniFastHGR, objective
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "InputError",
