@@ -8,24 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from unifast.app.evaluation.baselines import LinearBaseline, MajorityBaseline
 from unifast.app.evaluation.conditions import Condition
-from unifast.app.evaluation.intervals import Sample
-from unifast.app.evaluation.metrics import MEASURES, Metrics, Predictions, measure
+from unifast.app.evaluation.metrics import MEASURES, Metrics
 from unifast.app.reports import sections
 from unifast.app.reports.page import Report, name_of
 from unifast.app.reports.plots import Line, Panel, Plot
-from unifast.app.reports.results import Comparison, Result
+from unifast.app.reports.results import Comparison
 from unifast.app.reports.table import Cell, Number, Table, counted
+from unifast.app.training.comparison import LINEAR, MAJORITY, MODEL, SOURCE, compared, of_source
 from unifast.app.training.trial import Trial
-from unifast.data.arrays import Floats, Ints
+from unifast.data.arrays import Floats
 from unifast.data.conversation import Split
-from unifast.data.turns import UNKNOWN, Turns
+from unifast.data.turns import UNKNOWN
 
-MODEL, SOURCE = "this model", "source model"
-LINEAR, MAJORITY = "linear baseline", "majority baseline"
-
-_MISSING_RATES = (0.1, 0.3, 0.5, 0.7)
 _HISTORY = {
     "loss": {"train_loss": "training", "validation_loss": "validation"},
     "weighted F1": {"validation_score": "validation"},
@@ -55,7 +50,7 @@ def run_report(
     parts: list[Table | Plot]
     if metrics["test"] or metrics["validation"]:
         split: Split = "test" if metrics["test"] else "validation"
-        comparison = _compared(trial, split, source)
+        comparison = compared(trial, split, source.probabilities if source else None)
         if LINEAR not in comparison.methods:
             notes.append("There are no baselines, as they need labels to train on.")
         title = f"{split.title()} scores on {name}"
@@ -70,76 +65,6 @@ def run_report(
         trial.settings.model_dump(mode="json", exclude=unused), sort_keys=False
     )
     return Report(title, finding, parts, notes, settings)
-
-
-def _compared(trial: Trial, split: Split, source: Source | None) -> Comparison:
-    dataset, conditions = trial.dataset, _conditions(trial)
-    as_trained = conditions[0]
-    answers = {(MODEL, one): found for one in conditions if (found := trial.predict(split, one))}
-    own = answers[MODEL, as_trained]
-    if source and not trial.settings.simulate.harms_modalities:
-        answers[SOURCE, as_trained] = _of_source(source, own, trial.turns)
-    answers |= _of_baselines(trial, split, conditions)
-    results = [
-        Result(
-            method,
-            trial.settings.seed,
-            condition,
-            condition.simulate.subset or tuple(trial.turns.features),
-            scores,
-            predictions.emotion,
-        )
-        for (method, condition), predictions in answers.items()
-        if (scores := measure(predictions, dataset.labels, dataset.corpus))
-    ]
-    sample = Sample.of(dataset.corpus, own.rows, own.label, len(dataset.labels))
-    return Comparison(results, sample, split)
-
-
-def _conditions(trial: Trial) -> list[Condition]:
-    simulate, changes = trial.settings.simulate, dict[str, dict[str, object]]()
-    if len(trial.turns.features) > 1 and not simulate.harms_modalities:
-        changes |= {f"{name} only": {"subset": (name,)} for name in trial.turns.features}
-        changes |= {f"{rate:.0%} missing": {"missing_rate": rate} for rate in _MISSING_RATES}
-    return [
-        Condition("as trained", simulate),
-        *(
-            Condition(name, simulate.model_copy(update={**change, "missing_in": "all"}))
-            for name, change in changes.items()
-        ),
-    ]
-
-
-def _of_source(source: Source, own: Predictions, turns: Turns) -> Predictions:
-    within = replace(turns, features={})[own.rows].within_corpus(source.probabilities[own.rows])
-    return replace(own, probabilities=within)
-
-
-def _of_baselines(
-    trial: Trial, split: Split, conditions: Sequence[Condition]
-) -> dict[tuple[str, Condition], Predictions]:
-    """Fitted to each fold, on just the labels and modalities that its heads saw."""
-    as_trained, classes = conditions[0], len(trial.dataset.labels)
-    refit = split == "test" and trial.settings.training.refit
-    parts: dict[tuple[str, Condition], list[tuple[Ints, Turns, Floats]]] = {}
-    for index, fold in enumerate(trial.dataset.folds):
-        train = trial.seen(index, "train", as_trained)
-        validation = trial.seen(index, "validation", as_trained)
-        if not (train.labelled & train.usable).any():
-            return {}
-        if modality := trial.settings.simulate.labelled_modality:
-            train, validation = train.keeping([modality]), validation.keeping([modality])
-        linear = LinearBaseline.fit(train, validation, classes, refit=refit)
-        majority = MajorityBaseline.fit([train, validation] if refit else [train], classes)
-        for condition in conditions:
-            seen = trial.seen(index, split, condition)
-            answers = {LINEAR: linear.probabilities(seen)}
-            if condition == as_trained:
-                answers[MAJORITY] = majority.probabilities(seen)
-            for method, probabilities in answers.items():
-                part = (fold[split], replace(seen, features={}), probabilities)
-                parts.setdefault((method, condition), []).append(part)
-    return {key: Predictions.pooled(folds) for key, folds in parts.items()}
 
 
 def _finding(comparison: Comparison) -> str:
@@ -313,7 +238,7 @@ def _unlabelled(trial: Trial, source: Source | None) -> tuple[str, list[Table]]:
         return finding, []
     emotions = {MODEL: own.emotion}
     if source:
-        emotions[SOURCE] = _of_source(source, own, trial.turns).emotion
+        emotions[SOURCE] = of_source(source.probabilities, own, trial.turns).emotion
     both = np.all([emotion != UNKNOWN for emotion in emotions.values()], axis=0)
     if not both.any():
         return finding, []
