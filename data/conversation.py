@@ -1,7 +1,7 @@
 """What every reader returns: a corpus of conversations of utterances."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -96,6 +96,11 @@ class Corpus:
     def utterances(self) -> tuple[Utterance, ...]:
         """Every utterance, conversation by conversation: the row order of all arrays."""
         return tuple(turn for talk in self.conversations for turn in talk.utterances)
+
+    def map(self, change: Callable[[Utterance], Utterance]) -> Self:
+        talks = self.conversations
+        changed = (replace(talk, utterances=tuple(map(change, talk.utterances))) for talk in talks)
+        return replace(self, conversations=tuple(changed))
 
     def only(self, rows: Ints) -> Self:
         """Those rows, which are in order."""

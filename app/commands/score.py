@@ -91,7 +91,6 @@ def score(
         speaker_model=None if is_all_text else speaker_model,  # which takes a while to load
         encoders=paths_by_modality(encoder, "--encoder", "FOLDER"),
         whisper=whisper,
-        language=language,
         head=head,
     )
     scores = scorer.score_inputs(gathered, options, by_modality=outputs.show_each_modality)

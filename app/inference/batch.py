@@ -85,11 +85,12 @@ class Batch:
         )
         if not (embedded := [one for one in each if one.features]):
             return joined
-        names, fused = embedded[0].features, [one.embeddings for one in embedded]
+        names = embedded[0].features
+        fused = [one.embeddings for one in embedded if one.embeddings is not None]
         return replace(
             joined,
             features={name: np.vstack([one.features[name] for one in embedded]) for name in names},
-            embeddings=np.vstack([rows for rows in fused if rows is not None]),
+            embeddings=np.vstack(fused) if fused else None,  # an export gives none
         )
 
 

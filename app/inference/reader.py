@@ -1,6 +1,6 @@
 """From a file that a user names to the conversations in it, ready to be scored."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -99,10 +99,9 @@ def _open(one: Input) -> tuple[Corpus | None, Recording | None]:
         if path.suffix.lower() == RTTM:
             raise InputError(f"{path}: names only speakers; give its recording too")
         recording = Recording.probe(path)
-        words = (
-            read_transcript(one.transcript) if one.transcript else _beside(recording, one.sidecars)
-        )
-        return _conversation(path, words), recording
+        if one.transcript:
+            return _conversation(path, read_transcript(one.transcript)), recording
+        return _conversation(path, _sidecar_turns(recording, one.sidecars)), recording
     if one.transcript:
         raise InputError(f"{path}: is not a recording, so it takes no transcript")
     if not is_whole:
@@ -116,7 +115,7 @@ def _open(one: Input) -> tuple[Corpus | None, Recording | None]:
     return _without_media(read_corpus(path)), None
 
 
-def _beside(recording: Recording, sidecars: Sequence[Path]) -> list[Utterance]:
+def _sidecar_turns(recording: Recording, sidecars: Sequence[Path]) -> list[Utterance]:
     """The turns of the first that can be placed in the recording."""
     causes = []
     for file in sidecars:
@@ -144,12 +143,7 @@ def _beside(recording: Recording, sidecars: Sequence[Path]) -> list[Utterance]:
 def _without_media(corpus: Corpus) -> Corpus:
     if any(turn.audio or turn.video for turn in corpus.utterances):
         note("The files that it names were not uploaded, so only its words count.", corpus.path)
-    return changed(corpus, lambda turn: replace(turn, audio=None, video=None))
-
-
-def changed(corpus: Corpus, change: Callable[[Utterance], Utterance]) -> Corpus:
-    talks = (replace(t, utterances=tuple(map(change, t.utterances))) for t in corpus.conversations)
-    return replace(corpus, conversations=tuple(talks))
+    return corpus.map(lambda turn: replace(turn, audio=None, video=None))
 
 
 def _conversation(path: Path, turns: Sequence[Utterance]) -> Corpus | None:
@@ -189,6 +183,6 @@ class Reader:
             elif isinstance(options.speakers, int):
                 note("Voices are told apart only in a recording, so their count was not used.")
             if corpus and options.language != "auto":
-                corpus = changed(corpus, lambda turn: replace(turn, language=options.language))
+                corpus = corpus.map(lambda turn: replace(turn, language=options.language))
             corpus = corpus and with_feature_files(corpus, reading.features)
         return Reading(reading.path, corpus, [*reading.notes, *notes], features=reading.features)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from unifast.app.inference.reader import changed
 from unifast.data.conversation import Corpus, Span
 from unifast.data.errors import some
 from unifast.data.languages import identify_languages, language_name
@@ -64,7 +63,7 @@ def without_foreign_words(corpus: Corpus, card: Card) -> Corpus:
         f"not scored: this model reads {some(map(language_name, known), 30)}."
     )
     hidden = {t.id for t, code in zip(corpus.utterances, languages, strict=True) if code in foreign}
-    return changed(corpus, lambda turn: replace(turn, text=None) if turn.id in hidden else turn)
+    return corpus.map(lambda turn: replace(turn, text=None) if turn.id in hidden else turn)
 
 
 def languages_known(card: Card) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from unifast.data.conversation import Corpus
 from unifast.data.corpora import community, goemotions, iemocap, manifest, meld
@@ -13,31 +14,26 @@ from unifast.data.feature_files import with_feature_files
 from unifast.data.notes import note
 from unifast.data.settings import DataSettings
 
-Reader = Callable[[Path, DataSettings], Corpus]
 
-# In the order in which they are tried.
-READERS: dict[str, tuple[Callable[[Path], bool], Reader]] = {
-    "manifest": (manifest.recognises, manifest.read),
-    "community": (community.recognises, community.read),
-    "iemocap": (iemocap.recognises, iemocap.read),
-    "meld": (meld.recognises, meld.read),
-    "ravdess": (RAVDESS.recognises, RAVDESS.read),
-    "cremad": (CREMAD.recognises, CREMAD.read),
-    "goemotions": (goemotions.recognises, goemotions.read),
-}
-# Whether a file, by its path in a corpus's folder, is part of that corpus.
-_OWNS: dict[str, Callable[[Path], bool]] = {
-    "community": community.owns,
-    "iemocap": iemocap.owns,
-    "meld": meld.owns,
-    "ravdess": RAVDESS.owns,
-    "cremad": CREMAD.owns,
-    "goemotions": goemotions.owns,
+class Reader(NamedTuple):
+    recognises: Callable[[Path], bool]
+    read: Callable[[Path, DataSettings], Corpus]
+    owns: Callable[[Path], bool]  # a file, by its path within the corpus's folder
+
+
+READERS = {
+    "manifest": Reader(manifest.recognises, manifest.read, lambda _: False),
+    "community": Reader(community.recognises, community.read, community.owns),
+    "iemocap": Reader(iemocap.recognises, iemocap.read, iemocap.owns),
+    "meld": Reader(meld.recognises, meld.read, meld.owns),
+    "ravdess": Reader(RAVDESS.recognises, RAVDESS.read, RAVDESS.owns),
+    "cremad": Reader(CREMAD.recognises, CREMAD.read, CREMAD.owns),
+    "goemotions": Reader(goemotions.recognises, goemotions.read, goemotions.owns),
 }
 
 
 def readers_of(path: Path) -> list[str]:
-    return [name for name, (recognises, _) in READERS.items() if recognises(path)]
+    return [name for name, reader in READERS.items() if reader.recognises(path)]
 
 
 def recognise(path: Path) -> str:
@@ -57,7 +53,7 @@ def recognise(path: Path) -> str:
 def corpora_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """The folders of the published corpora in `folder`, and every other file below it."""
     if len(names := readers_of(folder)) < 2:
-        return [folder] if names else [], _not_of(names, folder)
+        return [folder] if names else [], _unowned_files(names, folder)
     inner = [one for one in find(folder, "*") if one.is_dir()]
     found = [corpora_in(one) for one in inner]
     corpora = [corpus for corpora, _ in found for corpus in corpora]
@@ -65,9 +61,10 @@ def corpora_in(folder: Path) -> tuple[list[Path], list[Path]]:
     return corpora, sorted([*loose, *(file for _, files in found for file in files)])
 
 
-def _not_of(readers: list[str], folder: Path) -> list[Path]:
+def _unowned_files(readers: list[str], folder: Path) -> list[Path]:
+    owners = [READERS[name].owns for name in readers]
     files = files_below(folder)
-    return [f for f in files if not any(_OWNS[name](f.relative_to(folder)) for name in readers)]
+    return [f for f in files if not any(owns(f.relative_to(folder)) for owns in owners)]
 
 
 def read_corpus(
@@ -75,7 +72,7 @@ def read_corpus(
     settings: DataSettings | None = None,
     feature_files: Mapping[str, str | Path] | None = None,
 ) -> Corpus:
-    _, read = READERS[recognise(path)]
+    read = READERS[recognise(path)].read
     return with_feature_files(read(path, settings or DataSettings()), feature_files or {})
 
 

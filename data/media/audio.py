@@ -138,9 +138,8 @@ def _mixed(tracks: Sequence[Iterator[Floats]]) -> Iterator[Floats]:
         mix = np.zeros(max(block.shape for block in sounding), np.float32)
         for block in sounding:
             so_far = mix[:, : block.shape[1]]
-            if np.vdot(so_far, block) <= _DUPLICATE * np.linalg.norm(so_far) * np.linalg.norm(
-                block
-            ):
+            norms = np.linalg.norm(so_far) * np.linalg.norm(block)
+            if np.vdot(so_far, block) <= _DUPLICATE * norms:
                 so_far += block
         yield mix.clip(-1, 1)
 

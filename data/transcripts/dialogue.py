@@ -18,9 +18,7 @@ from unifast.data.transcripts.markup import (
     is_rule,
     without_markup,
 )
-from unifast.data.transcripts.speakers import (
-    with_speakers,
-)
+from unifast.data.transcripts.speakers import with_speakers
 from unifast.data.transcripts.stamps import Stamp
 from unifast.data.transcripts.titles import form_lines, title_lines
 

@@ -7,12 +7,7 @@ from itertools import pairwise
 
 from unifast.data.transcripts.cue import is_sound, note_lines
 from unifast.data.transcripts.headers import Line
-from unifast.data.transcripts.speakers import (
-    ends_sentence,
-    is_field,
-    is_name,
-    speakers_of,
-)
+from unifast.data.transcripts.speakers import ends_sentence, is_field, is_name, speakers_of
 
 
 def with_lone_names(lines: Sequence[Line], emphasised: set[int], source: str) -> list[Line]:

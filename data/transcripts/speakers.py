@@ -45,7 +45,7 @@ def with_speakers(lines: Sequence[Line], source: str, *, numbers: Sequence[int] 
     for mark, is_chat in _layouts(lines, seeming):
         usual = [line for line in seeming if line.mark == mark and (line.stamp or not is_chat)]
         headers = _named(usual, lines, in_cues=in_cues)
-        if _is_custom(headers, lines):
+        if _names_speakers(headers, lines):
             break
     else:
         mark, is_chat = "colon", False
@@ -155,7 +155,7 @@ def _named(usual: Sequence[Line], lines: Sequence[Line], *, in_cues: bool) -> li
     return list(filter(is_speaker, usual))
 
 
-def _is_custom(headers: Sequence[Line], lines: Sequence[Line]) -> bool:
+def _names_speakers(headers: Sequence[Line], lines: Sequence[Line]) -> bool:
     """Whether the text names its speakers at all, or has only a stray colon, dash or time."""
     if not headers:
         return False

@@ -5,11 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from unifast.data.transcripts.headers import Line, read_line
-from unifast.data.transcripts.speakers import (
-    ends_sentence,
-    is_field,
-    is_name,
-)
+from unifast.data.transcripts.speakers import ends_sentence, is_field, is_name
 
 _TITLE = re.compile(r"\b(?:transcript|interview|recorded|(?:19|20)\d\d\b)", re.IGNORECASE)
 _PERSONAL = re.compile(r"\b(?:I|me|you|we)\b[ ']")

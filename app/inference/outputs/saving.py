@@ -20,7 +20,7 @@ def save_scores(
     scores: Scores, path: str | Path, *, overwrite: bool = False, by_modality: bool = False
 ) -> None:
     """In the format that the name ends in. `by_modality` adds each modality's columns to a CSV."""
-    path = Path(path)
+    path = Path(path).expanduser()
     render = format_for(path)
     check_output(path, overwrite=overwrite)
     if by_modality and render is as_csv:

@@ -151,6 +151,19 @@ def test_features_and_embeddings_are_what_the_heads_were_given_and_made(starter)
     assert np.isnan(scores.features["audio"]).all()
 
 
+def test_several_inputs_give_features_where_there_are_no_embeddings(starter, file, monkeypatch):
+    monkeypatch.setattr("unifast.app.inference.scorer.is_exported", lambda _: True)
+    scores = starter.score([file("a.txt", "I love it!"), file("b.txt", "No.")], embeddings=True)
+    assert (len(scores.features["text"]), scores.embeddings) == (2, None)
+
+
+def test_scores_are_saved_below_the_home_folder(starter, tmp_path, monkeypatch):
+    scores = starter.score(TURNS)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    save_scores(scores, "~/a.json")
+    assert (tmp_path / "a.json").is_file()
+
+
 def test_the_heads_run_once_unless_each_modality_is_asked_for(starter, file, speech, monkeypatch):
     calls, run = [], type(starter.model).probabilities
     monkeypatch.setattr(
