@@ -21,27 +21,29 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
-# A terminal's colours, padding, and the fence that a chat puts around a pasted file.
-_DEBRIS = re.compile(r"\x1b\[[\d;]*m|\0|^```\w*$", re.MULTILINE)
+_COLOUR = r"\x1b\[[\d;]*m"  # a terminal's, which chardet takes for a sign of binary data
+# Colours, padding, and the fence that a chat puts around a pasted file.
+_DEBRIS = re.compile(rf"{_COLOUR}|\0|^```\w*$", re.MULTILINE)
 
 
 def read_document(path: Path) -> str:
     """Of a Word file, a line a paragraph, and a table's cells parted by tabs."""
     if path.suffix.lower() == ".docx":
-        return limited("\n".join(_paragraphs(path)), str(path))
+        return _limited("\n".join(_paragraphs(path)), str(path))
     import chardet
 
     with _opened(path) as file:
         content = file.read()
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    plain = re.sub(_COLOUR.encode(), b"", content)
+    found = chardet.detect(plain, max_bytes=len(plain) + 1, include_encodings=_ENCODINGS)
     if not (encoding := found["encoding"]):
         raise InputError(f"{path}: is not text")
     if not encoding.lower().startswith(("ascii", "utf")):
         note(f"is not UTF-8, and was read as {encoding}.", path)
-    return limited(content.decode(encoding, errors="replace"), str(path))
+    return _limited(content.decode(encoding, errors="replace"), str(path))
 
 
-def limited(text: str, source: str) -> str:
+def _limited(text: str, source: str) -> str:
     """`text` with plain line ends and no debris, unless it has too many lines."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MOST_LINES:

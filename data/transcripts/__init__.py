@@ -6,7 +6,7 @@ from pathlib import Path
 from unifast.data import tables
 from unifast.data.conversation import Utterance
 from unifast.data.corpora.corrections import is_scored
-from unifast.data.documents import limited, read_document
+from unifast.data.documents import read_document
 from unifast.data.errors import InputError
 from unifast.data.notes import collecting_notes
 from unifast.data.transcripts import records
@@ -35,11 +35,6 @@ def read_transcript(path: Path) -> list[Utterance]:
     return _parse(read_document(path), source, suffix)
 
 
-def parse_transcript(text: str, source: str = "text") -> list[Utterance]:
-    """The same for pasted text. `source` names it in messages."""
-    return _parse(limited(text, source), source, "")
-
-
 def is_own_output(path: Path) -> bool:
     """Whether `score` wrote this file."""
     suffix = path.suffix.lower()
@@ -61,7 +56,7 @@ def is_own_output(path: Path) -> bool:
 
 def _parse(text: str, source: str, suffix: str) -> list[Utterance]:
     if not text.strip():
-        raise InputError(f"{source}: the file is empty" if suffix else f"{source}: is empty")
+        raise InputError(f"{source}: the file is empty")
     if suffix == ".json" or records.is_json(text):
         cues = records.parse_json(text, source)
     elif suffix in _SUBTITLES or are_subtitles(text):

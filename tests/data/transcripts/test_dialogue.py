@@ -3,13 +3,14 @@
 import pytest
 
 from unifast.data.notes import collecting_notes
-from unifast.data.transcripts import parse_transcript
 
 
-def read(text):
+@pytest.fixture
+def read(turns_in):
     """A turn a line, with a bar after its speaker."""
-    turns = parse_transcript(text)
-    return "\n".join(f"{turn.speaker}|{turn.text}" if turn.speaker else turn.text for turn in turns)
+    return lambda text: "\n".join(
+        f"{turn.speaker}|{turn.text}" if turn.speaker else turn.text for turn in turns_in(text)
+    )
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,7 @@ def read(text):
         "ok, text, me",
     ],
 )
-def test_words_that_look_like_headers_stay_words(text):
+def test_words_that_look_like_headers_stay_words(read, text):
     assert read(text) == text
 
 
@@ -88,7 +89,7 @@ def test_words_that_look_like_headers_stay_words(text):
         ('[{"from": "Ann", "text": ["Hi ", {"text": "Bo"}]}]', "Ann|Hi Bo"),
     ],
 )
-def test_the_rest_of_the_text_decides(text, turns):
+def test_the_rest_of_the_text_decides(read, text, turns):
     assert read(text) == turns
 
 
@@ -99,15 +100,15 @@ def test_the_rest_of_the_text_decides(text, turns):
         *("12/03/24 10.02 -", "2024-03-12 10:02:03 UTC", "2024-03-12T10:02:03Z", "00:00:01:12"),
     ],
 )
-def test_dates_and_times_as_other_places_write_them(stamp):
+def test_dates_and_times_as_other_places_write_them(read, stamp):
     assert read(f"{stamp} Ann: Hi.\n{stamp} Bo: No.") == "Ann|Hi.\nBo|No."
 
 
-def test_a_doubtful_name_is_noted_with_its_line():
+def test_a_doubtful_name_is_noted_with_its_line(read):
     with collecting_notes() as notes:
         turns = read("Ann: Hi.\nBo: We need\nmore people: now\nand soon.")
     assert turns == "Ann|Hi.\nBo|We need more people: now and soon."
-    assert notes == ["text: read as words, not as a speaker's name: line 3 ('more people')."]
+    assert notes == ["talk.txt: read as words, not as a speaker's name: line 3 ('more people')."]
 
 
 @pytest.mark.parametrize(
@@ -121,13 +122,13 @@ def test_a_doubtful_name_is_noted_with_its_line():
         ("[1:05:00] Ann: Hi.\n[6:00:00] Bo: No.", [3900, 21600]),
     ],
 )
-def test_times_count_only_as_places_in_a_recording_and_for_every_turn(text, starts):
-    assert [turn.start for turn in parse_transcript(text)] == starts
+def test_times_count_only_as_places_in_a_recording_and_for_every_turn(turns_in, text, starts):
+    assert [turn.start for turn in turns_in(text)] == starts
 
 
-def test_a_sender_with_no_name_is_words():
+def test_a_sender_with_no_name_is_words(read):
     assert read("10:02:19 From Ann : Hi.\n10:02:20 From  :No.").endswith("No.")
 
 
-def test_colour_codes_and_a_fence_around_pasted_text_are_dropped():
+def test_colour_codes_and_a_fence_around_pasted_text_are_dropped(read):
     assert read("```\nAnn: Hi.\n\x1b[32mBo: No.\x1b[0m\n```") == "Ann|Hi.\nBo|No."

@@ -9,8 +9,6 @@ import textwrap
 
 import pytest
 
-from unifast.data.transcripts import parse_transcript
-
 NAMES = [
     *("Ana", "Ben Cole", "Speaker 1", "SPEAKER_02", "Dr. Li", "Zoë O'Neil", "Jan van der Berg"),
     *("May", "Ana Ruiz (she/her)", "张伟", "Аня Петрова", "أحمد", "Mary-Jane", "Interviewer"),
@@ -151,7 +149,7 @@ def dialogue(seed):
 
 
 @pytest.mark.parametrize("layout", [*UNTIMED, *STARTS, *TIMED])
-def test_a_dialogue_is_read_back(layout):
+def test_a_dialogue_is_read_back(turns_in, layout):
     for seed in range(40):
         turns = dialogue(seed)
         text = (UNTIMED | STARTS | TIMED)[layout](turns)
@@ -160,14 +158,12 @@ def test_a_dialogue_is_read_back(layout):
         elif layout in STARTS:
             ends = [*(turn[2] for turn in turns[1:]), None]
             turns = [(*turn[:3], end) for turn, end in zip(turns, ends, strict=True)]
-        read = parse_transcript(
-            text.replace("\n", "\r\n") if seed % 2 and "\r" not in text else text
-        )
+        read = turns_in(text.replace("\n", "\r\n") if seed % 2 and "\r" not in text else text)
         assert [(t.speaker, t.text, t.start, t.end) for t in read] == turns, text
 
 
-def test_lines_with_no_names_stay_whole():
+def test_lines_with_no_names_stay_whole(turns_in):
     for seed in range(200):
         lines = [words for _, words, _, _ in dialogue(seed)]
-        read = parse_transcript("\n".join(lines))
+        read = turns_in("\n".join(lines))
         assert [(turn.speaker, turn.text) for turn in read] == [(None, line) for line in lines]

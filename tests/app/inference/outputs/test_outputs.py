@@ -8,7 +8,7 @@ from unifast.app.inference.outputs import format_for
 from unifast.app.inference.outputs.terminal import print_notes, print_table
 from unifast.app.inference.results import ScoredUtterance, Scores
 from unifast.data.conversation import Utterance
-from unifast.data.transcripts import parse_transcript
+from unifast.data.transcripts import read_transcript
 
 HOSTILE = '=1+1 </p><script>a()</script>" onclick="a() --> [red]{{7*7}} \x1b[2J & é'
 
@@ -99,8 +99,9 @@ def test_a_spreadsheet_gets_numbers_as_they_are_and_formulas_as_text():
     assert text.isascii()
 
 
-def test_subtitles_read_back_as_the_words_and_times():
+def test_subtitles_read_back_as_the_words_and_times(tmp_path):
     given = scores("a < b & c --> d")
     late = replace(given.utterances[0], start=3599.9996, end=3725.5)
-    (turn,) = parse_transcript(render(".vtt", replace(given, utterances=[late])))
+    (path := tmp_path / "a.vtt").write_text(render(".vtt", replace(given, utterances=[late])))
+    (turn,) = read_transcript(path)
     assert (turn.speaker, turn.start, turn.end, turn.text) == ("Ann", 3600, 3725.5, late.text)
