@@ -13,7 +13,7 @@ from unifast.data.conversation import Modality
 from unifast.data.errors import InputError, reading
 from unifast.models.encoders.fingerprint import fingerprint
 from unifast.models.fusion.heads import check_asked_for
-from unifast.models.model import Card, Model
+from unifast.models.model import FORMAT, Card, Model
 
 if TYPE_CHECKING:
     from unifast.models.fusion.ensemble import Ensemble
@@ -61,6 +61,7 @@ def tuned_files(folder: Path, card: Card) -> dict[Modality, list[Path]]:
 
 
 def write_card(folder: Path, card: Card) -> None:
+    card = card.model_copy(update={"format": FORMAT})  # it may derive from an older one
     (folder / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 

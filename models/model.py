@@ -19,7 +19,7 @@ from unifast.models.encoders.fingerprint import fingerprint
 from unifast.models.encoders.settings import Encoders
 from unifast.models.fusion.settings import FusionSettings
 
-FORMAT: Literal[1] = 1
+FORMAT: Literal[2] = 2  # format 1 is the same, with fewer keys
 
 Head = Callable[[Turns], Floats]  # one fold's calibrated (N, C) logits
 
@@ -27,7 +27,7 @@ Head = Callable[[Turns], Floats]  # one fold's calibrated (N, C) logits
 class Card(Section):
     """`model.json`. The `external` modalities came ready-made, so no encoder can compute them."""
 
-    format: Literal[1] = FORMAT
+    format: Literal[1, 2] = FORMAT
     labels: tuple[str, ...]
     widths: dict[Modality, Annotated[int, Field(ge=1)]]
     external: tuple[Modality, ...]
@@ -47,8 +47,9 @@ class Card(Section):
     @model_validator(mode="before")
     @classmethod
     def _is_known_format(cls, content: Any) -> Any:
-        if isinstance(content, dict) and (version := content.get("format", FORMAT)) != FORMAT:
-            raise ValueError(f"has format {version}, and this release reads {FORMAT}")
+        version = content.get("format", FORMAT) if isinstance(content, dict) else FORMAT
+        if version not in (1, FORMAT):
+            raise ValueError(f"has format {version}, and this release reads up to {FORMAT}")
         return content
 
     @property

@@ -31,7 +31,6 @@ class EmotionModule(LightningModule):
     best_loss: Tensor
     best_epoch: Tensor
     epochs_done: Tensor
-    temperature: Tensor
 
     def __init__(
         self,
@@ -52,7 +51,6 @@ class EmotionModule(LightningModule):
         self.register_buffer("best_loss", torch.tensor(torch.inf))
         self.register_buffer("best_epoch", torch.tensor(0))
         self.register_buffer("epochs_done", torch.tensor(0))
-        self.register_buffer("temperature", torch.tensor(1.0))
         self._validated: list[tuple[Tensor, Tensor, Tensor]] = []
         self._trained: list[Tensor] = []
 
@@ -110,7 +108,7 @@ class EmotionModule(LightningModule):
         if not np.isfinite(logits).all():
             raise InputError("training diverged; lower training.learning_rate or objective.weight")
         self.epochs_done += 1
-        temperature, loss = calibrate(logits, label, label_mask)
+        _, loss = calibrate(logits, label, label_mask)
         self.log_dict(
             {
                 "train_loss": train_loss,
@@ -123,5 +121,4 @@ class EmotionModule(LightningModule):
             self.best.load_state_dict(self.average.state_dict())
             self.best_loss.fill_(loss)
             self.best_epoch.copy_(self.epochs_done)
-            self.temperature.fill_(temperature)
         self.trainer.should_stop = self.is_finished

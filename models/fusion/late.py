@@ -1,6 +1,6 @@
 """Late fusion: a head for each modality, joined only at their probabilities.
 
-The heads need no paired data, so each may come from a corpus of its own, as the starter's do.
+The heads need no paired data, so each may come from a corpus of its own.
 """
 
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _FORMAT_1_KEYS = {"knows": "label_mask", "lapse": "neutral_leak"}
 
 
 class LateHead(FusionHead):
-    """The modalities' product, with two allowances that are off unless a recipe sets them.
+    """The modalities' product, with two allowances that only stored models of format 1 set.
 
     A modality has no say on a label that it was never taught (`label_mask`). And an emotion need
     not show in every modality: `neutral_leak` holds, at the neutral label, how much a modality that

@@ -125,7 +125,7 @@ def test_other_conversations_in_a_manifest_change_no_score(trained, write_manife
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("model.json", '{"format": 2}', "has format 2"),
+        ("model.json", '{"format": 3}', "has format 3"),
         ("model.json", "{", "not valid JSON"),
         ("model.safetensors", "junk", "damaged"),
     ],
