@@ -110,7 +110,7 @@ def _paired(files: Sequence[Path], named: set[Path]) -> list[Input]:
         copies += [file for file in namesakes if file not in kept]
     for best, *others in words.values():
         # A table may hold anything, but Whisper's is one more format of its transcript.
-        apart = [f for f in others if f in media and f.suffix.lower() != ".tsv"]
+        apart = [f for f in others if f in named or (f in media and f.suffix.lower() != ".tsv")]
         inputs += [Input(file) for file in (best, *apart)]
         copies += [file for file in others if file not in apart]
     _note_skipped(in_manifests, "scored through a manifest")

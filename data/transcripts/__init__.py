@@ -21,7 +21,7 @@ SUFFIXES = (*_SUBTITLES, ".json", ".docx", ".txt", ".md")
 OWN_MARK = "NOTE Scored by unifast"
 
 # Subtitles from before that mark: every cue opens with its emotion.
-_CUE_WORDS = re.compile(r"^[\d:.]+ --> [\d:.]+\n(?:<v [^<>]*>)?(\[[^\[\]A-Z]+\])?", re.MULTILINE)
+_CUE_WORDS = re.compile(r"^[\d:.]+ --> [\d:.]+\n(?:<v [^<>]*>)?(\[[^\[\]A-Z\d]+\])?", re.MULTILINE)
 
 
 def read_transcript(path: Path) -> list[Utterance]:

@@ -130,3 +130,14 @@ def test_a_namesake_is_the_transcript_only_if_it_fits(folder, files, seconds, wo
     reading = Reading.of_input(one)
     assert [turn.text for turn in reading.utterances] == words
     assert note in reading.notes[0] if note else not reading.notes
+
+
+def test_transcripts_that_are_named_are_all_scored_though_they_share_a_title(folder):
+    root = folder("notes.vtt", "notes.txt")
+    named = grouped(root, root / "notes.vtt", root / "notes.txt")
+    assert named == [["notes.vtt"], ["notes.txt"]]
+
+
+def test_subtitles_that_number_their_speakers_are_not_our_own_output(folder):
+    root = folder(having={"talk.vtt": "WEBVTT\n\n00:00.100 --> 00:01.000\n[spk_0] Hello.\n"})
+    assert grouped(root) == [["talk.vtt"]]
