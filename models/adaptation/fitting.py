@@ -20,7 +20,7 @@ from unifast.models.adaptation.lesson import (
     with_unmarked,
 )
 from unifast.models.adaptation.posterior import minimise, penalty
-from unifast.models.adaptation.unlabelled import align, co_trained, keep_commonest
+from unifast.models.adaptation.unlabelled import align, co_trained, is_varied
 from unifast.models.settings import AdaptingSettings, ObjectiveSettings
 
 _STRENGTHS, _USUAL_STRENGTH = (1.4, 2.0, 2.8, 4.0, 8.0, 16.0), 2.0
@@ -52,24 +52,27 @@ def fit_correction(
         strength = _best_strength(start, lesson, turns)
     head.correction, _ = taught(start, strength)
 
-    voice, agreement = voices(turns), 0.0
+    voice, found = voices(turns), {"strength": strength}
     witnesses = Witness.all_of(lesson.evidence, voice, start.inherited)
-    if witnesses and not turns.labelled.all():
-        aligned = align(start, lesson, witnesses)
-        teacher, lesson = taught(aligned, strength)
-        with torch.no_grad():
-            alone = lesson.logits(teacher)[1:]
-            agreement = max(one.beyond_chance(alone[one.judged]) for one in witnesses)
-        if agreement >= _LEAST_AGREEMENT:
-            student = co_trained(teacher, aligned, lesson, voice, regulariser, strength)
-            keep_commonest(student, head.correction, lesson)
-            head.correction = student
-        else:
-            note(
-                f"The modalities agree too little (R² {max(agreement, 0):.2f}) to teach each "
-                "other, so the unlabelled utterances changed nothing."
-            )
-    return {"strength": strength, "agreement": agreement}
+    if not witnesses or turns.labelled.all():
+        return found
+    if not is_varied(head.correction, lesson):
+        note("The talk is mostly of one emotion, so the unlabelled utterances changed nothing.")
+        return found
+
+    aligned = align(start, lesson, witnesses)
+    teacher, lesson = taught(aligned, strength)
+    with torch.no_grad():
+        alone = lesson.logits(teacher)[1:]
+        agreement = max(one.beyond_chance(alone[one.judged]) for one in witnesses)
+    if agreement >= _LEAST_AGREEMENT:
+        head.correction = co_trained(teacher, aligned, lesson, voice, regulariser, strength)
+    else:
+        note(
+            f"The modalities agree too little (R² {max(agreement, 0):.2f}) to teach each "
+            "other, so the unlabelled utterances changed nothing."
+        )
+    return found | {"agreement": agreement}
 
 
 @torch.no_grad()

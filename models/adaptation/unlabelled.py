@@ -14,13 +14,13 @@ from unifast.models.adaptation.lesson import (
     read_rows,
 )
 from unifast.models.adaptation.posterior import minimise, penalty
-from unifast.models.fusion.base import IMPOSSIBLE, Fused, prediction_views
+from unifast.models.fusion.base import Fused, prediction_views
 from unifast.models.objectives import objective
 from unifast.models.settings import ObjectiveSettings
 
 _UNLABELLED_STRENGTH = 3.0
 _DISTILLATION = 0.03  # the weight of an answer that is kept, or passed to a new modality
-_MOSTLY = 0.75  # the share above which the commonest emotion is not let fall
+_MOSTLY = 0.6  # of the answers
 
 
 def align(start: Correction, lesson: Lesson, witnesses: list[Witness]) -> Correction:
@@ -93,13 +93,8 @@ def co_trained(
 
 
 @torch.no_grad()
-def keep_commonest(student: Correction, before: Correction, lesson: Lesson) -> None:
-    """Agreement needs variety, and would find some even in talk that is nearly all neutral."""
-    is_read = read_rows(before, lesson)
-    answers = lesson.logits(before)[0, is_read].argmax(1)
-    commonest = answers.mode().values
-    if (share := (answers == commonest).float().mean()) > _MOSTLY:
-        logits = lesson.logits(student)[0, is_read]
-        own = logits[:, commonest].clone()
-        logits[:, commonest] = IMPOSSIBLE
-        student.offsets[:, commonest] += (logits.amax(1) - own).quantile(share).clamp(min=0)
+def is_varied(correction: Correction, lesson: Lesson) -> bool:
+    """In talk that is mostly one emotion, modalities agree on something else, such as the words."""
+    paired = read_rows(correction, lesson) & (lesson.evidence.seen[0].sum(1) > 1)
+    answers = lesson.logits(correction)[0, paired].argmax(1)
+    return bool(answers.bincount().max() <= _MOSTLY * len(answers))

@@ -87,11 +87,10 @@ def test_with_no_labels_a_shift_is_undone_and_a_face_is_learnt(source, talk):
     )
 
 
-@pytest.mark.parametrize("mix", [[1, 0, 0], [0.9, 0.05, 0.05]])
-def test_mostly_neutral_talk_comes_to_no_harm(source, talk, mix):
-    run, other = talk(1, mix=mix).adapt(source), talk(2, mix=mix)
-    assert other.accuracy(run) >= other.accuracy(source)
-    assert talk(3).accuracy(run) >= talk(3).accuracy(source) - 0.03
+def test_mostly_neutral_talk_neither_invents_emotion_nor_deafens(source, talk):
+    run, other = talk(1, mix=[0.8, 0.1, 0.1]).adapt(source), talk(2)
+    assert (other.answers(run) == other.answers(source)).all()
+    assert "mostly of one emotion" in (run / "metrics.json").read_text()
 
 
 @pytest.mark.parametrize("count", [3, 15])
