@@ -2,16 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from unifast.data.cache import FeatureCache, digest
 from unifast.data.conversation import Corpus, Modality, Span, Split, Utterance
+from unifast.data.errors import InputError
+from unifast.data.joining import joined, named_corpora
 from unifast.data.labels import Classes
-from unifast.data.settings import Section
+from unifast.data.notes import collecting_notes, note
+from unifast.data.settings import DataSettings, Section
 
 TRAINED = -1  # in place of the number of the fold that tested an utterance
 
@@ -48,14 +52,29 @@ class Origin(Section):
     def tested_by(self) -> dict[str, int]:
         return {name: number for number, fold in enumerate(self.folds) for name in fold["test"]}
 
-    def recovering(self, corpus: Corpus, contents: Sequence[Content]) -> "Origin":
-        """With the contents of those utterances of `corpus` that `keys` vouches for."""
-        found = {
+    def migrated(
+        self, given: Corpus, modalities: Collection[Modality], settings: DataSettings
+    ) -> Self:
+        """Format 1 knows an utterance only under its id, so its contents come from the data."""
+        if not self.keys:
+            return self
+        corpora = [given]
+        with suppress(InputError), collecting_notes():
+            corpora.append(joined(named_corpora(self.paths, settings, self.feature_files)))
+        contents = {
             turn.id: content
-            for turn, content in zip(corpus.utterances, contents, strict=True)
+            for corpus in corpora
+            for turn, content in zip(
+                corpus.utterances, contents_of(corpus, modalities), strict=True
+            )
             if self.keys.get(turn.id) == _format_1_key(turn)
         }
-        return self.model_copy(update={"contents": found | self.contents})
+        if len(contents) < len(self.keys):
+            note(
+                "The run's own data has moved or changed, so an utterance that it trained on is "
+                "recognised only under the same id."
+            )
+        return self.model_copy(update={"contents": contents})
 
 
 def contents_of(corpus: Corpus, modalities: Collection[Modality]) -> list[Content]:

@@ -147,8 +147,7 @@ def _held_out(
         return {None: np.flatnonzero(wanted)}
 
     contents = contents_of(corpus, card.widths)
-    if origin.keys:
-        origin = _with_contents(origin.recovering(corpus, contents), card, settings)
+    origin = origin.migrated(corpus, card.widths, settings)
     parts: dict[int | None, list[int]] = {}
     trained_on = 0
     for row, use in enumerate(recognised(corpus, contents, origin, is_own=is_own)):
@@ -161,16 +160,3 @@ def _held_out(
     if trained_on and not is_own:
         note(f"Left out {trained_on:,} utterances that the model trained or validated on.")
     return {fold: np.array(rows) for fold, rows in parts.items()}
-
-
-def _with_contents(origin: Origin, card: Card, settings: DataSettings) -> Origin:
-    """Format 1 knows an utterance only under its id, so its data is read again for the rest."""
-    with suppress(InputError), collecting_notes():
-        own = joined(named_corpora(origin.paths, settings, origin.feature_files))
-        origin = origin.recovering(own, contents_of(own, card.widths))
-    if len(origin.contents) < len(origin.keys):
-        note(
-            "The run's own data has moved or changed, so an utterance that it trained on is "
-            "recognised only under the same id."
-        )
-    return origin

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from unifast.app.inference.screening import languages_known
 from unifast.app.settings import Settings
 from unifast.app.training.adapting.source import SourceModel
 from unifast.app.training.dataset import Dataset, mapped_corpora, raw_modalities
@@ -15,6 +16,7 @@ from unifast.data.conversation import MODALITIES, SPLITS, Corpus, Modality
 from unifast.data.errors import InputError, some
 from unifast.data.joining import FeatureFiles, Paths, joined
 from unifast.data.labels import relabelled, with_classes
+from unifast.data.languages import languages_of
 from unifast.data.notes import note
 from unifast.data.splits import Fold
 from unifast.data.turns import UNKNOWN, Turns, label_numbers
@@ -80,6 +82,7 @@ def prepare(
             "folds": 1,
             "heads": 1,
             "tuned": tuple(backend.tuned),
+            "languages": _languages(old, corpus, is_labelled, "text" in added),
             "unsure_below": settings.unsure_below or old.unsure_below,
             "source": old,
             "inherited": tuple(plan.inherited),
@@ -87,6 +90,17 @@ def prepare(
     )
     dataset = Dataset(corpus, labels, [fold], turns, card.encoders, encoded.unreadable, (), classes)
     return dataset, card
+
+
+def _languages(old: Card, corpus: Corpus, is_labelled: Mask, is_new: bool) -> tuple[str, ...]:
+    """Scoring drops words in any other, so those that labels have taught join the source's."""
+    known = languages_known(old)
+    if "text" in corpus.features or not (known or is_new):
+        return ()
+    if is_new:
+        return languages_of(corpus)
+    taught = languages_of(corpus.only(np.flatnonzero(is_labelled))) if is_labelled.any() else ()
+    return tuple(dict.fromkeys([*known, *taught]))
 
 
 def _own_splits(corpus: Corpus) -> Fold:

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from unifast.app.origin import TRAINED, Content, Origin, contents_of, recognised
 from unifast.app.settings import Settings
 from unifast.app.training.adapting.dataset import prepare
 from unifast.app.training.adapting.source import SourceModel
+from unifast.app.training.dataset import Dataset
 from unifast.app.training.outcome import Outcome, trained_on
 from unifast.app.training.report import Source
 from unifast.app.training.trial import FoldModel, Trial
-from unifast.data.arrays import Floats
+from unifast.data.arrays import Floats, Ints
 from unifast.data.conversation import Features, Modality
 from unifast.data.datamodule import ConversationDataModule
 from unifast.data.errors import some
@@ -43,8 +45,8 @@ def adapt(
     with collecting_notes() as notes:
         _note_unused(source.card, settings)
         dataset, card = prepare(source, data, settings, feature_files)
-        turns, (whole,) = dataset.turns, dataset.folds
-        folds = [] if len(whole["train"]) < len(turns) else _held_out(turns, settings)
+        turns, inherited = dataset.turns, source.trained_contents(dataset.corpus)
+        whole, folds = _divided(dataset, _known(dataset, inherited), settings)
         translation = source.translation(card.labels, settings.data)
 
         with progress("adapting", len(folds) + 1, unit="fit") as advance:
@@ -73,7 +75,7 @@ def adapt(
     trial = Trial(dataset, turns, settings, backend, models or [saved])
     card = card.model_copy(update={"trained_on": {"from": source.name, **trained_on(trial)}})
     before = _before(source, card, translation, turns)
-    return Outcome(trial, card, [saved.final], [whole], before, source.trained_contents())
+    return Outcome(trial, card, [saved.final], [whole], before, inherited)
 
 
 def _note_unused(card: Card, settings: Settings) -> None:
@@ -90,10 +92,38 @@ def _note_unused(card: Card, settings: Settings) -> None:
         note(f"Adapting keeps the model's encoders and heads, so it ignores {some(unused, 6)}.")
 
 
-def _held_out(turns: Turns, settings: Settings) -> list[Fold]:
+def _known(dataset: Dataset, inherited: list[Content]) -> Ints:
+    """The rows that the source has learnt from, on which no score would be fair."""
+    origin = Origin(paths=[], feature_files={}, folds=[], inherited=inherited)
+    contents = contents_of(dataset.corpus, dataset.turns.features)
+    rows = np.flatnonzero([use == TRAINED for use in recognised(dataset.corpus, contents, origin)])
+    if len(rows):
+        note(
+            f"The source has learnt from {len(rows):,} of these utterances, so none of those is "
+            "scored. To score them too, adapt a model that has not seen them."
+        )
+    return rows
+
+
+def _divided(dataset: Dataset, known: Ints, settings: Settings) -> tuple[Fold, list[Fold]]:
+    """How the saved model divides the data, and the folds that measure it if it holds none out."""
+    (own,) = dataset.folds
+    if len(own["train"]) == len(dataset.turns):
+        return own, _held_out(dataset.turns, known, settings)
+    return {
+        "train": np.union1d(own["train"], np.intersect1d(own["validation"], known)),
+        "validation": np.setdiff1d(own["validation"], known),
+        "test": np.setdiff1d(own["test"], known),
+    }, []
+
+
+def _held_out(turns: Turns, known: Ints, settings: Settings) -> list[Fold]:
     """Folds to measure by. With too few labels, one that only shows how the answers move."""
-    rows, labels = np.arange(len(turns)), turns.labelled.sum()
-    parts = even_parts(turns.conversation, turns.speaker, settings.data.folds or _FOLDS)
+    rows = np.arange(len(turns))
+    if not len(new := np.setdiff1d(rows, known)):
+        return []
+    labels, count = turns.labelled[new].sum(), settings.data.folds or _FOLDS
+    parts = [new[part] for part in even_parts(turns.conversation[new], turns.speaker[new], count)]
     if labels < _FEWEST_SCORED:
         parts = [parts[0][~turns.labelled[parts[0]]]]
     elif labels > _MOST_CROSS_VALIDATED and not settings.data.folds:
@@ -101,7 +131,7 @@ def _held_out(turns: Turns, settings: Settings) -> list[Fold]:
     return [
         {"train": np.setdiff1d(rows, test), "validation": rows[:0], "test": test}
         for test in parts
-        if len(test)
+        if 0 < len(test) < len(rows)
     ]
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from unifast.app.inference.loading import model_folder
 from unifast.app.origin import Content
-from unifast.app.run_folder import read_origin
+from unifast.app.run_folder import SETTINGS, read_origin
+from unifast.app.settings import load_settings
 from unifast.data.arrays import Floats
 from unifast.data.conversation import Corpus, Modality
 from unifast.data.errors import InputError, some
@@ -50,10 +51,12 @@ class SourceModel:
         files = tuned_files(self.folder, self.card)
         return {name: own for name, own in files.items() if name in modalities}
 
-    def trained_contents(self) -> list[Content]:
+    def trained_contents(self, data: Corpus) -> list[Content]:
+        """Of the utterances that it learnt from, if it records them."""
         origin = read_origin(self.folder)
         if origin is None:
             return []
+        origin = origin.migrated(data, self.card.widths, load_settings(self.folder / SETTINGS).data)
         tested = origin.tested_by if len(origin.folds) == 1 else {}
         own = [content for name, content in origin.contents.items() if name not in tested]
         return [*origin.inherited, *own]

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from unifast.app.inference.outputs.records import as_csv
 from unifast.app.settings import Settings
 from unifast.app.starter import SAMPLE_RECORDING, SAMPLE_TRANSCRIPT
 from unifast.app.training import train
+from unifast.data.cache import digest
 
 pytestmark = pytest.mark.usefixtures("undrawn_plots")
 
@@ -77,7 +79,8 @@ def talk(tmp_path):
 
 
 def test_with_no_labels_a_shift_is_undone_and_a_face_is_learnt(source, talk):
-    run, other = talk(1, shift=2).adapt(source), talk(2, shift=2)
+    how = {"shift": 2, "mix": [0.4, 0.4, 0.2]}
+    run, other = talk(1, **how).adapt(source), talk(2, **how)
     assert other.accuracy(source) < 0.8
     assert other.accuracy(run, "audio") > other.accuracy(source) + 0.08
     assert other.accuracy(run, "visual") > 0.85
@@ -144,6 +147,32 @@ def test_the_report_is_on_held_out_rows_and_beside_the_source(source, talk):
     data.path.write_text("\n".join([lines[0], *rows]))
     data.adapt(source, {"adapting.strength": 100}, overwrite=True)
     assert json.loads((run / "metrics.json").read_text())["test"]["accuracy"] < 0.42
+
+
+@pytest.mark.parametrize("is_format_1", [False, True])
+def test_what_the_source_learnt_from_is_never_scored(source, talk, tmp_path, is_format_1):
+    copy = shutil.copytree(source, tmp_path / "source")
+    origin = json.loads((copy / "data.json").read_text())
+    if is_format_1:
+        keys = {name: digest(name, None)[:16] for name in origin["contents"]}
+        stored = {key: origin[key] for key in ("feature_files", "folds")}
+        stored |= {"path": origin["paths"][0], "keys": keys}
+        (copy / "data.json").write_text(json.dumps(stored))
+    run = talk(0, 300, modalities=["audio"]).adapt(copy, {"adapting.strength": 2})
+    scored = csv.DictReader((run / "predictions.csv").read_text().splitlines())
+    assert [row["id"] for row in scored] == origin["folds"][0]["test"]
+
+
+def test_words_in_a_language_that_labels_taught_are_scored(write_manifest, tmp_path):
+    lines = {
+        "happy": "Estoy muy contenta porque hoy por fin hemos ganado el partido con mis amigos.",
+        "sad": "Estoy muy triste porque mi abuela se ha ido y ya no volverá nunca a esta casa.",
+    }
+    data = write_manifest([{"text": text, "label": label} for label, text in lines.items()])
+    train(data, tmp_path / "run", Settings(), source="starter")
+    scorer = Scorer.load(tmp_path / "run")
+    assert scorer.card.languages == ("en", "es")
+    assert [turn.modalities for turn in scorer.score(data).utterances] == [["text"]] * 2
 
 
 def test_test_labels_and_hidden_labels_reach_nothing(source, talk):
