@@ -31,7 +31,6 @@ class Session:
         except Exception as error:  # its errors share no base class
             raise InputError(f"{file}: missing, damaged or not an ONNX model") from error
         self.inputs = self._session.get_inputs()
-        self.outputs = self._session.get_outputs()
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def __call__(self, *arrays: NDArray[Any]) -> list[Any]:

@@ -48,8 +48,16 @@ def _is_settled(entry: Path) -> bool:
             if (entry / name).stat().st_mtime_ns > listed:
                 graphs.file(name)
     except (InputError, OSError):
-        return (entry / _REFUSAL).exists()
+        refusal = entry / _REFUSAL
+        return refusal.exists() and refusal.read_text(encoding="utf-8").startswith(_exporter())
     return True
+
+
+def _exporter() -> str:
+    """A later one may manage what this one refused."""
+    from importlib.metadata import version
+
+    return "".join(f"{name} {version(name)}\n" for name in ("torch", "onnxscript", "transformers"))
 
 
 def _prepare(title: str, entry: Path, write: Writer) -> None:
@@ -80,6 +88,6 @@ def _write(title: str, entry: Path, write: Writer) -> None:
     except Unexportable as error:
         log.warning("Using torch for %s, as %s.", title, error)
         entry.mkdir()
-        (entry / _REFUSAL).write_text(f"{error}\n", encoding="utf-8")
+        (entry / _REFUSAL).write_text(f"{_exporter()}{error}\n", encoding="utf-8")
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -52,9 +52,11 @@ def test_a_damaged_entry_is_prepared_again(write, name):
     assert write.call_count == 2
 
 
-def test_what_cannot_be_exported_is_tried_once():
+def test_what_cannot_be_exported_is_tried_once_for_each_exporter(monkeypatch):
     write = Mock(side_effect=Unexportable("it loops"))
     assert [stored("it", 1, write), stored("it", 1, write), write.call_count] == [None, None, 1]
+    monkeypatch.setattr("importlib.metadata.version", lambda _: "99")
+    assert (stored("it", 1, write), write.call_count) == (None, 2)
 
 
 def test_a_cache_that_cannot_be_written_leaves_the_work_to_torch(write, tmp_path):
