@@ -64,7 +64,7 @@ def read(path: Path, settings: DataSettings) -> Corpus:
     notes = [f"{path.name}: ignored the columns {some(ignored, 10)}."] if ignored else []
     if not columns & {*_CONTENT}:
         # Ready-made features may yet come, by id or by row.
-        if "id" not in columns and (ignored or not columns & {"label", "split"}):
+        if ignored and "id" not in columns:
             raise InputError(f"{path}: {_lacks(_CONTENT, header)}")
         notes = [f"{path.name}: {_lacks(_CONTENT, header)}."] if ignored else []
 
