@@ -9,6 +9,8 @@ from unifast.data.errors import InputError
 from unifast.data.transcripts import OWN_MARK
 from unifast.data.transcripts.cue import one_line
 
+_LAST_CUE = 5.0  # seconds, for the last turn of a transcript that gives only starts
+
 
 def as_vtt(scores: Scores, folder: Path | None = None) -> str:
     if len(scores.conversations) > 1:
@@ -19,11 +21,12 @@ def as_vtt(scores: Scores, folder: Path | None = None) -> str:
 
 
 def _cue(turn: ScoredUtterance, emotion: str | None) -> str | None:
-    if turn.start is None or turn.end is None:
+    if turn.start is None:
         raise InputError(f"subtitles need times, and {turn.id} has none; use .json, .csv or .html")
     line = _inert(f"[{emotion}] {turn.text or ''}" if emotion else turn.text or "")
     voice = f"<v {_inert(turn.speaker)}>" if turn.speaker else ""
-    return f"{_timestamp(turn.start)} --> {_timestamp(turn.end)}\n{voice}{line}" if line else None
+    end = turn.start + _LAST_CUE if turn.end is None else turn.end
+    return f"{_timestamp(turn.start)} --> {_timestamp(end)}\n{voice}{line}" if line else None
 
 
 def _timestamp(seconds: float) -> str:

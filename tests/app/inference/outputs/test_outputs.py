@@ -105,3 +105,8 @@ def test_subtitles_read_back_as_the_words_and_times(tmp_path):
     (path := tmp_path / "a.vtt").write_text(render(".vtt", replace(given, utterances=[late])))
     (turn,) = read_transcript(path)
     assert (turn.speaker, turn.start, turn.end, turn.text) == ("Ann", 3600, 3725.5, late.text)
+
+
+def test_a_last_turn_with_no_end_still_gets_a_subtitle():
+    turn = ScoredUtterance.of("talk", Utterance("1", "Ann", 5.0, None, "Bye."), {"glad": 1.0}, {})
+    assert "00:00:05.000 --> 00:00:10.000" in render(".vtt", Scores(["glad"], [turn], []))
