@@ -48,6 +48,10 @@ class Utterance:
     def __post_init__(self) -> None:
         refuse_long_text(self.text, self.place)
 
+    @property
+    def media_files(self) -> list[Path]:
+        return [span.path for span in (self.audio, self.video) if span]
+
     def source(self, modality: Modality) -> str | Span | None:
         """What an encoder of that modality reads."""
         if modality == "text":

@@ -44,12 +44,8 @@ def relabelled(
     def changed(turn: Utterance) -> Utterance:
         return replace(turn, label=renamed[turn.label]) if turn.label in renamed else turn
 
-    conversations = tuple(
-        replace(talk, utterances=tuple(map(changed, talk.utterances)))
-        for talk in corpus.conversations
-    )
     labels = dict.fromkeys(new for old in corpus.labels if (new := renamed.get(old, old)))
-    return replace(corpus, conversations=conversations, labels=tuple(labels))
+    return replace(corpus.map(changed), labels=tuple(labels))
 
 
 def labelled(

@@ -155,7 +155,7 @@ def _stems(transcript: Path) -> Iterator[str]:
 def _media_named_by(table: Path) -> set[Path]:
     with suppress(InputError), collecting_notes():  # scoring it will tell both
         turns = read_corpus(table).utterances
-        return {*map(_place, {span.path for t in turns for span in (t.audio, t.video) if span})}
+        return {*map(_place, {file for turn in turns for file in turn.media_files})}
     return set()
 
 

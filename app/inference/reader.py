@@ -66,7 +66,7 @@ class Reading:
         """Those that a message about it may name."""
         yield self.path
         yield from map(Path, self.features.values())
-        yield from (span.path for t in self.utterances for span in (t.audio, t.video) if span)
+        yield from (file for turn in self.utterances for file in turn.media_files)
 
     def check(self, options: Options, modalities: Collection[Modality]) -> None:
         """Refuses what `Reader.finish` could not do."""

@@ -86,7 +86,7 @@ def note_absences(corpus: Corpus, encoded: Encoded) -> None:
         if count:
             note(f"{cause} {_share(count, corpus)}.")
     causes = Counter(clip["cause"] for clip in encoded.unreadable)
-    files = {span.path for t in corpus.utterances for span in (t.audio, t.video) if span}
+    files = {file for turn in corpus.utterances for file in turn.media_files}
     for cause in list(causes)[:_LISTED]:
         note(f"Left out, as it cannot be read: {without_folders(cause, files)}")
     if len(causes) > _LISTED:
